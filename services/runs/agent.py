@@ -81,6 +81,8 @@ def _action(tx: Tx, run: RunRow, schedule: ScheduleRow | None) -> Prompt:
 def spend(tx: Tx, run: RunRow, op: Spend) -> Text | None:
     """Records one model response. Returns the reason, if the run may not go on."""
     budgets.spend(tx, run, op.usage)
+    for entry in tx.where(EntryRow, EntryRow.run == run.id, EntryRow.state == StepState.APPROVED):
+        entry.state = StepState.NOT_TAKEN  # its tool was gone, and the model has moved on
     if op.reply:
         tx.add(
             EntryRow(space=run.space, run=run.id, at=tx.now, kind=EntryKind.REPLY, text=op.reply)

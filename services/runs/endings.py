@@ -12,6 +12,7 @@ from sync.api.runs import Cause, RunStatus, StepState
 from sync.api.schedules import After
 from sync.text import Text, say
 
+RESUMES = 5  # of one run, since going on may be what kills the process
 _SUMMARY = 2000
 _GOOD = (RunStatus.SUCCEEDED, RunStatus.QUIET)
 _UNFINISHED = {
@@ -70,7 +71,17 @@ def cancel(tx: Tx, run: RunRow, reason: Text) -> None:
 
 
 def interrupt(tx: Tx, run: RunRow, cause: Text) -> None:
-    started = tx.one(EntryRow, EntryRow.run == run.id, EntryRow.state == StepState.STARTED)
+    """Ends a run that lost its process, unless an OK has yet to take effect.
+
+    Such a run was saved with its card, asks no model before it has taken that step, and finds
+    every finished step in the ledger. So it can go on and repeat nothing.
+    """
+    states = {entry.state for entry in tx.where(EntryRow, EntryRow.run == run.id)}
+    started = StepState.STARTED in states
+    if StepState.APPROVED in states and not started and run.resumes < RESUMES:
+        run.resumes += 1
+        queue.move(tx, run, RunStatus.QUEUED)
+        return
     reason = (
         say(
             "{cause} A step had started and its outcome is unknown. Check before you run it again.",

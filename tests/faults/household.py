@@ -36,7 +36,7 @@ _LONGEST_WAIT = 900  # seconds: the outbox may pause for ten minutes
 async def household(folder, rng):
     async with AsyncExitStack() as stack:
         house = Household(stack.enter_context(Computer(folder)), rng)
-        house.model = stack.enter_context(ScriptedModel(_script))
+        house.model = stack.enter_context(ScriptedModel(script))
         house.receiver = stack.enter_context(Inbound())
         stack.callback(house.kill_relay)
         house.start_relay()
@@ -51,9 +51,15 @@ async def household(folder, rng):
         yield house
 
 
-def _script(request):
+def script(request):
     name = next(word for word in request.prompt.split() if word.startswith("prompt-"))
     return f"did {name}" if request.results else call("shell", command=f"echo {name} >> effects")
+
+
+def worker_of(computer):
+    with suppress(psutil.Error):
+        children = psutil.Process(computer.process.pid).children()
+        return next((one for one in children if one.cmdline()[-1:] == ["worker"]), None)
 
 
 class Household:
@@ -69,11 +75,6 @@ class Household:
 
     def kill_relay(self):
         self._relaying.close()
-
-    def worker(self):
-        with suppress(psutil.Error):
-            children = psutil.Process(self.computer.process.pid).children()
-            return next((one for one in children if one.cmdline()[-1:] == ["worker"]), None)
 
     def effects(self):
         file = self.computer.workspace / "effects"
@@ -159,6 +160,7 @@ class Household:
         cut = {name for name in self.jobs if ended.get(name) is RunStatus.INTERRUPTED}
         prompts = {name for name in self.jobs if name.startswith("prompt-")}
         approved = {name for name, approve in self.answers.items() if approve}
+        unsure = {run.name for run in runs if "outcome is unknown" in str(run.reason)}
         allowed = {*self.jobs} - prompts | approved
         asked = [card.name for card in self.cards.values()]
         answered = (CardState.APPROVED, CardState.DENIED)
@@ -173,6 +175,8 @@ class Household:
             "cards approved": len(approved),
             "cards denied": len(self.answers) - len(approved),
             "approved steps that ran": len(approved & {*effects}),
+            "approved steps cut off as they started": len((approved & unsure) - {*effects}),
+            "approved steps given up, cut off too often": len(approved - unsure - {*effects}),
             "results that arrived more than once": sum(count > 1 for count in told.values()),
         }
         broken = {

@@ -10,9 +10,15 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from services.cli.connection import lasting
 from services.host import launch
-from tests.faults.household import KINDS, household
+from sync.api.approvals import AnswerCard, ListApprovals
+from sync.api.runs import ListRuns, RunNow, RunStatus
+from sync.api.schedules import Prompt
+from tests.fakes.model import ScriptedModel
+from tests.faults.household import KINDS, household, script, worker_of
 from tests.faults.sizes import size
+from tests.harness import Computer, add, eventually, settled, use_model
 
 KILLS = size("KILLS", 6, 1000)
 MINUTES = size("KILL_MINUTES", 5, 120)  # it stops here, and reports the kills that it reached
@@ -35,7 +41,7 @@ def kill(house, victim):
         house.computer.kill()
     elif victim == "relay":
         house.kill_relay()
-    elif worker := house.worker():
+    elif worker := worker_of(house.computer):
         with suppress(psutil.NoSuchProcess):
             worker.kill()
             return True
@@ -48,6 +54,27 @@ async def kill_while_starting(computer, seconds):
         await asyncio.sleep(seconds)
         assert service.poll() is None
         service.kill()
+
+
+@pytest.mark.parametrize("victim", ["worker", "service"])
+async def test_an_ok_outlives_a_kill_just_before_its_step(tmp_path, victim):
+    with Computer(tmp_path) as computer, ScriptedModel(script) as model:
+        async with lasting(computer.home) as owner:
+            await use_model(owner, model.url)
+            await add(owner, "job", Prompt("Do prompt-0 now"))
+            run = await settled(owner, await owner.call(RunNow("job")))
+            (card,) = await owner.call(ListApprovals())
+            worker = worker_of(computer)
+            worker.suspend()  # so that it cannot begin the step
+            await owner.call(AnswerCard(card.id, card.digest, True))
+            await eventually(lambda: owner.call(ListRuns(status=RunStatus.RUNNING)))
+            if victim == "service":
+                computer.kill()
+                await asyncio.to_thread(computer.start)
+            worker.kill()
+            assert (await settled(owner, run)).status is RunStatus.SUCCEEDED
+    assert (computer.workspace / "effects").read_text() == "prompt-0\n"
+    assert len(model.requests) == 2
 
 
 async def test_kills_lose_nothing_and_repeat_nothing(tmp_path, report):

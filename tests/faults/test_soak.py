@@ -8,7 +8,7 @@ from statistics import median
 import psutil
 import pytest
 
-from tests.faults.household import KINDS, household
+from tests.faults.household import KINDS, household, worker_of
 from tests.faults.sizes import size
 from tests.harness import eventually
 
@@ -36,7 +36,7 @@ async def test_memory_and_file_handles_stay_flat(tmp_path, report):
         await one_round(house)
         processes = {
             "service": psutil.Process(house.computer.process.pid),
-            "worker": house.worker(),
+            "worker": worker_of(house.computer),
         }
         series = {(who, gauge): [] for who in processes for gauge in GAUGES}
         began = time.monotonic()

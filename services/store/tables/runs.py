@@ -49,6 +49,7 @@ class RunRow(Row, table=True):
     root: str | None = Field(default=None, index=True)
     delegating: bool = False
     depth: int = 0  # how many wake-ups led to it
+    resumes: int = 0  # how often it went on after being cut off
     outside: bool = False
     private: bool = False
     from_event: bool = False

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from services.runs import steps
+from services.runs import endings, steps
 from services.store.tables.runs import RunRow
 from sync.api.approvals import AnswerCard, GetApproval, ReadAudit
 from sync.api.runs import CancelRun, ReadTranscript, StepState
 from sync.api.runs import RunStatus as S
 from sync.api.schedules import Cron, EditSchedule, Grant, GrantKind, Prompt, Standing
 from sync.api.settings import ChangeSettings
-from sync.api.work import BeginStep, Confinement, Done, Go, Wait
+from sync.api.work import BeginStep, Confinement, Done, EndStep, Go, Wait
 from sync.text import Refused
 
 
@@ -55,6 +55,56 @@ def test_a_card_outlives_a_restart_and_its_step_is_released_once(desk):
     assert [(line.device, str(line.what)) for line in desk.do(ReadAudit())] == [
         ("Laptop", "Approved. Run a command: touch m")
     ]
+
+
+def test_an_ok_takes_effect_though_its_run_was_cut_off_before_the_step(desk):
+    run = ask(desk)
+    desk.answer()
+    desk.restart()
+    desk.tick(hours=13)
+    assert (desk.job.run, desk.job.prompt, desk.job.conversation) == (run, None, "paused")
+    assert isinstance(desk.step(run, "shell", command="touch m"), Go)
+    assert desk.reply().status is S.SUCCEEDED
+    assert "failure" not in [notice.topic for notice in desk.notices]
+
+
+@pytest.mark.parametrize("ended", [True, False])
+def test_a_second_ok_outlives_a_crash_only_if_the_first_step_has_ended(desk, ended):
+    run = desk.start("job")
+    desk.step(run, "shell", "1", command="a")
+    desk.step(run, "shell", "2", command="b")
+    desk.pause()
+    for card in desk.cards:
+        desk.answer(card=card)
+    desk.step(run, "shell", "1", command="a")
+    if ended:
+        with desk.store.transaction() as tx:
+            steps.end(tx, tx.need(RunRow, run), EndStep(run, "1", "did a", False))
+    desk.restart()
+    desk.tick()
+    assert desk.run(run).status is (S.RUNNING if ended else S.INTERRUPTED)
+    if ended:
+        assert desk.step(run, "shell", "1", command="a") == Done("did a")
+        assert isinstance(desk.step(run, "shell", "2", command="b"), Go)
+
+
+def test_a_run_that_asked_its_model_again_is_not_taken_back_to_an_unused_ok(desk):
+    run = ask(desk)
+    desk.answer()
+    desk.spend(run, 10)
+    desk.restart()
+    assert desk.run(run).status is S.INTERRUPTED
+
+
+def test_a_run_that_is_cut_off_whenever_it_goes_on_is_given_up(desk):
+    run = ask(desk)
+    desk.answer()
+    for _ in range(endings.RESUMES + 1):
+        assert desk.run(run).status is S.RUNNING
+        desk.restart()
+        desk.tick()
+    assert desk.run(run).status is S.INTERRUPTED
+    assert desk.do(ReadTranscript(run))[-1].state is StepState.NOT_TAKEN
 
 
 def test_an_answer_covers_only_the_action_that_was_shown(desk):

@@ -281,6 +281,7 @@ def upgrade() -> None:
         sa.Column("root", sa.String(), nullable=True),
         sa.Column("delegating", sa.Boolean(), nullable=False),
         sa.Column("depth", sa.Integer(), nullable=False),
+        sa.Column("resumes", sa.Integer(), nullable=False),
         sa.Column("outside", sa.Boolean(), nullable=False),
         sa.Column("private", sa.Boolean(), nullable=False),
         sa.Column("from_event", sa.Boolean(), nullable=False),
