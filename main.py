@@ -9,16 +9,18 @@ if TYPE_CHECKING:
     from services.host.folders import Home
     from sync.opening import Opening
 
+_USUAL_COLLECTING = gc.get_threshold()
+
 
 class Hosting:
     """The service's and the app's own code, imported on use by the few commands that need it."""
 
     def serve(self, home: "Home", port: int | None) -> None:
-        # Importing makes much that lasts and little garbage, so looking for it is wasted time.
         gc.disable()
         from services.server.main import serve
 
         gc.freeze()
+        gc.set_threshold(*_USUAL_COLLECTING)
         gc.enable()
         serve(home, port)
 
@@ -57,9 +59,13 @@ def main() -> None:
 
         assemble(Path(sys.argv[2]))
     else:
+        # Importing makes much that lasts and little garbage, so looking for it is wasted time,
+        gc.set_threshold(50_000)
         from services.cli.main import run_command
 
-        sys.exit(run_command(sys.argv[1:] or ["app"], Hosting()))
+        code = run_command(sys.argv[1:] or ["app"], Hosting())
+        gc.freeze()  # and so is a last look before the exit.
+        sys.exit(code)
 
 
 if __name__ == "__main__":

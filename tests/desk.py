@@ -62,7 +62,7 @@ class Desk:
             while (due := self.timer.tick(tx)) and due <= self.now:
                 pass
             for _ in range(3):
-                self.jobs |= runner.claim(tx)[0]
+                self.jobs |= runner.claim(tx).jobs
 
     def start(self, name, **options):
         """Run now. Returns the run's id."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import col, func, select
@@ -30,6 +31,12 @@ _PATIENCE = 20  # seconds past a job's own time limit, should the worker fail to
 Move = Callable[[Tx, RunRow], Job | None]
 
 
+class Claimed(NamedTuple):
+    jobs: dict[str, Job]  # the first of each run that was claimed
+    running: set[str]
+    wake: datetime | None  # when a queued run is next due
+
+
 class Runner:
     def __init__(self, store: Store, worker: Worker) -> None:
         self._store = store
@@ -37,15 +44,17 @@ class Runner:
         self._active: dict[str, asyncio.Task[None]] = {}
 
     async def tend(self) -> datetime | None:
-        """Starts what can start and stops what was cancelled. Returns when a wake-up is due."""
-        jobs, running, wake = await self._store.write(claim)
+        self.take(claimed := await self._store.write(claim))
+        return claimed.wake
+
+    def take(self, claimed: Claimed) -> None:
+        """Starts what was claimed, and stops what was cancelled."""
         for id, task in self._active.items():
-            if id not in running and not task.cancelling():
+            if id not in claimed.running and not task.cancelling():
                 task.cancel()
-        for id, job in jobs.items():
+        for id, job in claimed.jobs.items():
             self._active[id] = task = asyncio.create_task(self._drive(id, job))
             task.add_done_callback(partial(self._forget, id))
-        return wake
 
     async def close(self) -> None:
         for task in self._active.values():
@@ -87,11 +96,8 @@ class Runner:
                 await asyncio.wait_for(self._worker.call(StopRun(id)), _PATIENCE)
 
 
-def claim(tx: Tx) -> tuple[dict[str, Job], set[str], datetime | None]:
-    """Marks runs as running, one at a time for each schedule or chat, oldest first.
-
-    Returns their first jobs, the ids of all running runs, and when a queued run is next due.
-    """
+def claim(tx: Tx) -> Claimed:
+    """Marks runs as running, one at a time for each schedule or chat, oldest first."""
     heads = tx.session.exec(
         select(RunRow.id, RunRow.status, RunRow.due, func.coalesce(RunRow.schedule, RunRow.chat))
         .where(col(RunRow.status).in_((RunStatus.RUNNING, RunStatus.QUEUED)))
@@ -112,7 +118,8 @@ def claim(tx: Tx) -> tuple[dict[str, Job], set[str], datetime | None]:
         if job := _attempt(tx, run, actions.advance):
             jobs[id] = job
             running.add(id)
-    return jobs, running, min((due for _, _, due, _ in heads if due > tx.now), default=None)
+    wake = min((due for _, _, due, _ in heads if due > tx.now), default=None)
+    return Claimed(jobs, running, wake)
 
 
 def go_on(id: str, move: Move, seconds: float, tx: Tx) -> Job | None:

@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 Duty = Callable[[], Awaitable[datetime | None]]  # does what is due, and says when to come again
 _GLANCE_SECONDS = 2
 _RETRY = timedelta(seconds=3)
+# Lets the answer or job that made a change leave first, and takes a burst of changes as one.
+_BREATHER = timedelta(milliseconds=20)
 
 
 class Bell:
@@ -27,7 +29,7 @@ class Bell:
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         self._duties: set[asyncio.Event] = set()
 
-    async def keep(self, name: str, duty: Duty, *tables: type[Row]) -> None:
+    async def keep(self, name: str, duty: Duty, *tables: type[Row], urgent: bool = False) -> None:
         with self._store.watch(*tables) as woken:
 
             async def ring() -> None:
@@ -44,6 +46,9 @@ class Bell:
                     trigger = DateTrigger(set_for := when, UTC)
                     self._scheduler.add_job(ring, trigger, id=name, replace_existing=True)
                 await woken.wait()
+                if not urgent:
+                    pause = min(_BREATHER, when - self._store.clock()) if when else _BREATHER
+                    await asyncio.sleep(pause.total_seconds())
 
     async def run(self) -> None:
         """Timers sleep on the monotonic clock, so a wake or a set clock must be looked for."""

@@ -126,8 +126,8 @@ def _duties(service: Service, runner: Runner) -> list[Coroutine[None, None, None
     return [
         bell.run(),
         alarm.keep(service, show),
-        bell.keep("timer", partial(timer.tend, store), ScheduleRow),
-        bell.keep("runner", runner.tend, RunRow),
+        bell.keep("timer", partial(timer.tend, store, runner), ScheduleRow),
+        bell.keep("runner", runner.tend, RunRow, urgent=True),
         bell.keep("warmth", partial(warmth.before_due, store, service.worker), ScheduleRow),
         bell.keep("cards", partial(store.write, cards.expire), CardRow),
         deliver(),

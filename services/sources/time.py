@@ -8,11 +8,12 @@ from sqlmodel import col
 from services.host.clock import awake_seconds
 from services.runs import endings, queue, roles, standing
 from services.runs.history import SERVICE_OFF
+from services.runs.runner import Runner, claim
 from services.schedules.failures import earliest_retry
 from services.schedules.lateness import INSTANT, reckon
 from services.schedules.times import Span, between, next_time
 from services.store.faults import StoreFault
-from services.store.store import Store
+from services.store.store import HEAD_START, Store
 from services.store.tables.runs import RunRow
 from services.store.tables.schedules import ScheduleRow
 from services.store.tx import Tx
@@ -46,17 +47,23 @@ class Timer:
         self._awake = awake
         self._slept = started.timestamp() - awake()  # only its changes mean anything
         self._looked: datetime | None = None
+        self._upcoming: datetime | None = None
         self._unsaved = False
 
-    async def tend(self, store: Store) -> datetime | None:
+    async def tend(self, store: Store, runner: Runner) -> datetime | None:
+        """A due run is stored and claimed at once, so only one commit stands before its start."""
         try:
-            upcoming = await store.write(self.tick)
+            upcoming, claimed = await store.write_at(
+                self._upcoming, lambda tx: (self.tick(tx), claim(tx))
+            )
         except StoreFault:
             self._looked, self._unsaved = None, True  # what it saw was not saved
             raise
+        runner.take(claimed)
         if not upcoming or upcoming > store.clock():
             self._unsaved = False
-        return upcoming
+        self._upcoming = upcoming
+        return upcoming and upcoming - HEAD_START
 
     def tick(self, tx: Tx) -> datetime | None:
         """Accounts for the due times that have passed. Returns the next one."""

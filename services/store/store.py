@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 from sqlalchemy.exc import DBAPIError
@@ -24,6 +26,7 @@ from sync.text import Text
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 3
+HEAD_START = timedelta(milliseconds=50)
 
 
 class Store:
@@ -67,6 +70,22 @@ class Store:
             return result
 
         return await self._on(self._writer, run)
+
+    async def write_at(self, moment: datetime | None, work: Callable[[Tx], T]) -> T:
+        """A write. If `moment` is within `HEAD_START`, it is worked out now as of that moment.
+
+        It then commits on the moment, so nothing shows early and no other write comes between.
+        """
+
+        def early(tx: Tx) -> T:
+            if not moment or not tx.now < moment <= tx.now + HEAD_START:
+                return work(tx)
+            result = work(replace(tx, now=moment))
+            tx.session.flush()
+            time.sleep(max(timedelta(), min(moment - self.clock(), HEAD_START)).total_seconds())
+            return result
+
+        return await self.write(early)
 
     async def insist(self, work: Callable[[Tx], T]) -> T:
         """A write that must not be lost, so it waits out a full disk."""

@@ -10,6 +10,7 @@ from services.server.housekeeping import Housekeeping
 from services.sources import webhook
 from services.sources.time import ASLEEP, HELD_UP, UNSAVED, Timer
 from services.store.faults import StoreFault
+from services.store.store import HEAD_START
 from services.store.tables.runs import RunRow
 from services.store.tables.schedules import ScheduleRow
 from sync.api.runs import RunStatus as S
@@ -201,13 +202,36 @@ def test_a_pause_that_began_while_the_clock_was_ahead_still_ends(desk, source):
 
 async def test_a_run_lost_to_a_full_disk_is_not_blamed_on_sleep(desk):
     desk.add("r", HELLO, DAILY)
-    full = Mock(write=AsyncMock(side_effect=StoreFault(say("The disk is full."))))
+    full = Mock(write_at=AsyncMock(side_effect=StoreFault(say("The disk is full."))))
     with pytest.raises(StoreFault):
-        await desk.timer.tend(full)
+        await desk.timer.tend(full, Mock())
     for _ in range(2):
         desk.now += timedelta(days=1)
-        await desk.timer.tend(desk.store)
+        await desk.timer.tend(desk.store, Mock())
     assert [run.reason for run in desk.runs()] == [UNSAVED, ASLEEP]
+
+
+async def test_a_run_is_stored_and_claimed_as_of_its_due_time(desk):
+    due, taker = START + timedelta(hours=1), Mock()
+    desk.add("job", Command("true"), Once(due))
+    assert await desk.timer.tend(desk.store, taker) == due - HEAD_START
+    desk.now = due - HEAD_START - timedelta(milliseconds=1)
+    await desk.timer.tend(desk.store, taker)
+    assert not desk.runs()
+    desk.now = due - HEAD_START
+    assert await desk.timer.tend(desk.store, taker) is None
+    (run,) = desk.runs()
+    assert (run.status, run.due, run.started) == (S.RUNNING, due, due)
+    assert list(taker.take.call_args.args[0].jobs) == [run.id]
+
+
+async def test_a_schedule_switched_off_just_before_its_time_does_not_run(desk):
+    due = START + timedelta(hours=1)
+    desk.add("job", Command("true"), Once(due))
+    desk.now = await desk.timer.tend(desk.store, Mock())
+    desk.do(SwitchSchedule("job", False))
+    await desk.timer.tend(desk.store, Mock())
+    assert not desk.runs()
 
 
 def test_a_run_does_not_load_the_queue_behind_it(desk):

@@ -66,7 +66,7 @@ def stay_awake(desk, rng, until, ran):
             while (due := desk.timer.tick(tx)) and due <= desk.now:
                 pass
             while tx.one(RunRow, RunRow.status == RunStatus.QUEUED):
-                jobs = runner.claim(tx)[0]
+                jobs = runner.claim(tx).jobs
                 desk.jobs |= jobs
                 ran.update(jobs.keys())
             for id in [id for id in desk.jobs if rng.random() < 0.5]:
