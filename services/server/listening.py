@@ -29,13 +29,7 @@ def sole_use(home: Home) -> Iterator[None]:
             Why.CONFLICT,
         ) from error
     except OSError as error:
-        raise Refused(
-            say(
-                "The data folder {folder} cannot be used: {error}. Mend that, or set DUEBELL_HOME.",
-                folder=str(home.root),
-                error=error.strerror or "",
-            )
-        ) from error
+        raise Refused(home.unusable(error)) from error
     with lock:
         yield
 
