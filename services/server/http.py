@@ -113,17 +113,23 @@ async def _admit(request: Request, service: Service, *, agents_too: bool = False
     if not _is_direct(request):
         raise Refused(say("This can only be done on the computer itself."), Why.FORBIDDEN)
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    rows = await service.store.read(spaces.listed) if agents_too else []
-    for space in (None, *(row.id for row in rows)):
-        if scheme.lower() == "bearer" and is_token(given.strip(), service.home, space):
-            holder = replace(_HTTP, spaces=(space,) if space else None)
-            return await spaces.enter(service.store, holder, request.query_params.get("space"))
+    if scheme.lower() == "bearer" and (holder := await _holder(given.strip(), service, agents_too)):
+        return await spaces.enter(service.store, holder, request.query_params.get("space"))
     command = "duebell token --agent" if agents_too else "duebell token"
     raise HTTPException(
         401,
         f"Send `Authorization: Bearer TOKEN`, with what `{command}` prints.",
         {"WWW-Authenticate": "Bearer"},
     )
+
+
+async def _holder(token: str, service: Service, agents_too: bool) -> Caller | None:
+    if is_token(token, service.home, None):
+        return _HTTP
+    for space in await service.store.read(spaces.listed) if agents_too else []:
+        if is_token(token, service.home, space.id):
+            return replace(_HTTP, spaces=(space.id,))
+    return None
 
 
 async def _body(request: Request) -> bytes:

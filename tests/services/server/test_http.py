@@ -1,11 +1,17 @@
 import http.client
 import json
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from services.host.folders import Home
+from services.host.token import api_token
+from services.server.http import _admit, _holder
 from services.sources.webhook import BODY_LIMIT, PER_MINUTE
 from tests.harness import wait_until
 
@@ -98,3 +104,12 @@ def test_an_agents_token_opens_only_its_own_space(computer):
 def test_a_web_page_cannot_open_the_link(computer):
     with pytest.raises(InvalidStatus, match="403"):
         connect(f"ws://127.0.0.1:{computer.port}/link", origin="https://example.com", proxy=None)
+
+
+async def test_the_scheme_and_the_owners_token_are_checked_with_no_read(tmp_path):
+    (home := Home(tmp_path)).create()
+    storeless, token = SimpleNamespace(home=home), api_token(home, None)
+    assert not (await _holder(token, storeless, agents_too=True)).limited
+    headers = [(b"host", b"localhost"), (b"authorization", f"Basic {token}".encode())]
+    with pytest.raises(HTTPException, match="401"):
+        await _admit(Request({"type": "http", "headers": headers}), storeless, agents_too=True)
