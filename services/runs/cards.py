@@ -40,7 +40,9 @@ def draw(
     plan: Plan,
     decision: Ask,
     offers: tuple[Grant, ...],
-) -> CardRow:
+    *,
+    beyond_space: bool,
+) -> None:
     details = [Detail(*map(visible_text, detail)) for detail in plan.details]
     if decision.confinement:
         details.append(Detail(say("It can reach"), _REACH[decision.confinement]))
@@ -60,13 +62,13 @@ def draw(
         expires=tx.now,
         offers=offers,
         always_asks=decision.always,
+        beyond_space=beyond_space,
         picture=bool(plan.picture),
     )
     card.digest = digest(card, entry)
     tx.add(card)
     if plan.picture:
         tx.add(PictureRow(space=run.space, run=run.id, card=card.id, jpeg=plan.picture))
-    return card
 
 
 def digest(card: CardRow, entry: EntryRow) -> str:

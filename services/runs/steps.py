@@ -164,8 +164,8 @@ def _decide(
         return Done(_DRY)
     entry.state = StepState.ASKING
     offers = () if decision.always or not schedule else grants.offers(plan.step, situation.exact)
-    card = cards.draw(tx, run, entry, plan, decision, offers)
-    card.beyond_space = not limited.may_approve(plan.step, situation)
+    beyond_space = not limited.may_approve(plan.step, situation)
+    cards.draw(tx, run, entry, plan, decision, offers, beyond_space=beyond_space)
     return Wait()
 
 
