@@ -23,6 +23,8 @@ def test_each_type_is_built_from_its_own_fields_whichever_comes_first():
     assert replace(note, text="Milk") == Note("Milk")
     with pytest.raises(FrozenInstanceError):
         note.text = "Milk"
+    with pytest.raises(FrozenInstanceError):
+        del note.text
 
 
 @pytest.mark.parametrize("number", [2**63, -(10**30)])
