@@ -15,7 +15,7 @@ from services.cli.lifecycle import halt, running
 from services.cli.printing import answer, fields, warn
 from services.host import autostart, browsers, clickable, sandbox
 from services.host.folders import Home
-from sync.api.computer import GetComputer
+from sync.api.computer import NO_DESKTOP, GetComputer
 from sync.api.devices import GetRemote, Remote
 from sync.api.models import ListModels, ListOffered, Login, Model, Provider
 from sync.client import Client
@@ -138,9 +138,11 @@ async def _service(home: Home) -> list[Finding]:
             model, remote = await _model(client), await client.call(GetRemote())
     except Refused as error:
         return [Finding("service", "note", error.text)]
+    # A missing desktop is the `notices` check's to report, unless only the service misses it.
+    problems = [one for one in computer.problems if one != NO_DESKTOP or _notices().state == "ok"]
     return [
         Finding("service", "ok", say("It is running on port {port}.", port=status.port)),
-        *(Finding("service", "note", problem) for problem in computer.problems),
+        *(Finding("service", "note", problem) for problem in problems),
         model,
         _relay(remote),
     ]

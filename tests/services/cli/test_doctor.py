@@ -7,10 +7,13 @@ import sys
 import pytest
 
 from services.host import launch
+from sync.api.computer import NO_DESKTOP, GetComputer
 from sync.api.models import AddModel, Login, Provider, SetDefaultModel
+from sync.api.runs import RunNow
+from sync.api.schedules import Reminder
 from tests.fakes.model import ScriptedModel
 from tests.fakes.network import free_port
-from tests.harness import DEADLINE, Computer
+from tests.harness import DEADLINE, Computer, add, eventually
 
 
 def found(report, state):
@@ -69,3 +72,15 @@ async def test_an_ollama_that_is_absent_or_lacks_the_model_is_named(tmp_path):
                 await client.call(AddModel(name, Login(Provider.OLLAMA, url)))
                 await client.call(SetDefaultModel(name))
             assert words in found(computer.cli("doctor"), state)["model"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have one")
+async def test_a_missing_desktop_is_reported_once(computer):
+    async def noticed():
+        return NO_DESKTOP in (await client.call(GetComputer())).problems
+
+    async with computer.client() as client:
+        await client.call(RunNow((await add(client, "Tea", Reminder("Tea"))).id))
+        await eventually(noticed)
+    checks = computer.cli("doctor")["checks"]
+    assert [one["check"] for one in checks if "desktop" in one["detail"].split()] == ["notices"]
