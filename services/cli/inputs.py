@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from services.cli.decoding import decoded
 from services.cli.printing import visible
 from services.schedules.zones import zone_named
 from sync.text import Refused, Text, say
@@ -59,13 +60,14 @@ def past_moment(words: str, now: datetime) -> datetime:
 
 def folder(path: str) -> str:
     """Made absolute here, since the service has another current folder."""
-    return str(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111 (pathlib's raises)
+    expanded = os.path.expanduser(path)  # noqa: PTH111 (pathlib's raises)
+    return decoded(str(Path(expanded).absolute()))
 
 
 def variable(name: str) -> str:
     if not (value := os.environ.get(name, "").strip()):
         raise Refused(say("The variable {name} is not set here. Export it first.", name=name))
-    return value
+    return decoded(value, name)
 
 
 async def agrees(question: Text) -> bool:

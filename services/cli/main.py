@@ -6,6 +6,7 @@ from importlib import import_module
 import click
 
 from services.cli.commands import COMMANDS, SECTIONS
+from services.cli.decoding import decoded, not_text
 from services.cli.hints import hinted
 from services.cli.hosting import Hosting
 from services.cli.printing import prepare_streams, warn
@@ -56,9 +57,10 @@ def run_command(argv: list[str], hosting: Hosting) -> int:
     """Runs one command line, and returns its exit code."""
     prepare_streams()
     try:
+        words = list(map(decoded, argv))
         # Left alone, click would expand the stars of a cron expression on Windows.
         code = duebell.main(
-            argv, "duebell", standalone_mode=False, obj=hosting, windows_expand_args=False
+            words, "duebell", standalone_mode=False, obj=hosting, windows_expand_args=False
         )
     except click.ClickException as error:
         error.show()
@@ -67,6 +69,8 @@ def run_command(argv: list[str], hosting: Hosting) -> int:
         return 130
     except Refused as error:
         warn(hinted(error.text))
+    except UnicodeDecodeError as error:
+        warn(not_text(say("The input"), error.encoding))
     except OSError as error:
         if error.filename:
             path, cause = str(error.filename), str(error.strerror)

@@ -22,8 +22,8 @@ def prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
-        sys.stdin.reconfigure(encoding="utf-8-sig", errors=sys.stdin.errors)
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8-sig", errors="strict")
 
 
 def wants_json() -> bool:
@@ -79,6 +79,11 @@ def indented(words: Words) -> str:
 
 def brief(words: Words, most: int = 60) -> str:
     return one_line(str(words), most)
+
+
+def spoken(state: str) -> str:
+    """A status such as `not_started`, as a person writes it."""
+    return state.replace("_", " ")
 
 
 def stamp(at: datetime) -> str:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import click
 
 from services.cli.base import ask, command
+from services.cli.decoding import decoded
 from services.cli.inputs import agrees
 from services.cli.printing import answer, warn
 from sync.addresses import app_url, host_of, relay_url
@@ -71,7 +72,8 @@ async def remote(
         return
     elif url is not None:
         host = host_of(app_url(app or relay_url(url)))
-        choice = SetRemote(url, app, host if yes else trust, os.environ.get(token_env), tunnel)
+        token = decoded(os.environ.get(token_env, ""), token_env) or None
+        choice = SetRemote(url, app, host if yes else trust, token, tunnel)
         state = await _set_remote(choice, host)
     elif app:
         raise Refused(say("Give the relay's address too: duebell remote URL --app URL."))
