@@ -1,7 +1,9 @@
-"""What a schedule's choices are called, in the editor and on cards alike."""
+"""What a schedule's choices are called, in the editor, on cards and in a terminal."""
 
-from sync.api.schedules import Context, Mode, TellMe
-from sync.text import say
+from typing import Any
+
+from sync.api.schedules import Context, GrantKind, Mode, TellMe
+from sync.text import Text, say
 
 MODE_NAMES = {Mode.ASK: say("Ask first"), Mode.AUTO: say("Auto"), Mode.FULL: say("Full access")}
 CONTEXT_NAMES = {
@@ -13,4 +15,24 @@ TELLING_NAMES = {
     TellMe.EVERY: say("Every result"),
     TellMe.CHANGES: say("Only when it changes"),
     TellMe.FAILURES: say("Only failures"),
+}
+GATE_NAMES: dict[Any, Text] = {
+    "changed": say("Run when its output changes"),
+    "nonempty": say("Run when it prints anything"),
+}
+GRANT_NAMES = {
+    GrantKind.FOLDER: say("Read a folder"),
+    GrantKind.SITE: say("Open a site"),
+    GrantKind.PREFIX: say("Run commands that start so"),
+    GrantKind.RECIPIENT: say("Send to someone"),
+    GrantKind.TOOL: say("Use a connected tool"),
+    GrantKind.EXACT: say("Take this exact step"),
+    GrantKind.OWN_COMMAND: say("Run its own command"),
+}
+LIMIT_NAMES = {  # by the fields of `Budget`
+    "run_seconds": say("Seconds for one run"),
+    "run_steps": say("Steps for one run"),
+    "run_tokens": say("Tokens for one run"),
+    "day_tokens": say("Tokens a day"),
+    "day_cost": say("US dollars a day"),
 }

@@ -11,9 +11,11 @@ from services.cli.editing import save
 from services.cli.inputs import folder
 from services.cli.options import one_of
 from services.cli.printing import answer, fields, stamp, table
+from services.cli.schedules import grant_text
 from sync.api.approvals import AnswerCard, Approval, GetApproval, ListApprovals, ReadAudit
 from sync.api.schedules import GetSchedule, Grant, GrantKind, Schedule
 from sync.api.spaces import ListSpaces
+from sync.naming import GRANT_NAMES
 from sync.text import Refused, Why, say
 
 _WIDE = [kind for kind in GrantKind if kind not in (GrantKind.OWN_COMMAND, GrantKind.EXACT)]
@@ -149,7 +151,7 @@ def _as_json(card: Approval) -> dict[str, Any]:
 
 def _grant_text(grant: Grant) -> str:
     exact = grant.kind is GrantKind.EXACT
-    return str(say("this exact action")) if exact else f"{grant.kind}: {grant.value}"
+    return str(say("this exact action")) if exact else grant_text(grant)
 
 
 def _show_grants(schedule: Schedule) -> None:
@@ -158,7 +160,7 @@ def _show_grants(schedule: Schedule) -> None:
         held,
         table(
             ("#", say("Kind"), say("Value")),
-            ((str(n), grant.kind, grant.value) for n, grant in enumerate(held, 1)),
+            ((str(n), GRANT_NAMES[grant.kind], grant.value) for n, grant in enumerate(held, 1)),
             say("{name} has no grants.", name=schedule.spec.name),
         ),
     )

@@ -7,7 +7,7 @@ import click
 
 from services.cli.base import Group, ask, command, pages, service
 from services.cli.options import given, one_of, together
-from services.cli.printing import answer, brief, fields, table
+from services.cli.printing import answer, brief, fields, spoken, table
 from services.cli.schedules import as_json as schedule_json
 from sync.api import roles as api
 from sync.api.roles import TOOLSETS, Role, RoleSpec, RoleState, Stage, Task
@@ -147,7 +147,7 @@ async def _present(client: Client, shown: Role) -> None:
     schedules = await pages(
         lambda after, size: client.call(ListSchedules("", after, size, role=shown.id))
     )
-    listed = (f"{one.spec.name}: {one.description} ({one.status})" for one in schedules)
+    listed = (f"{one.spec.name}: {one.description} ({spoken(one.status)})" for one in schedules)
     lacking = [key for key in spec.tools if leader and key not in leader.tools]
     answer(
         _as_json(shown) | {"members": members, "schedules": list(map(schedule_json, schedules))},

@@ -10,7 +10,17 @@ import click
 
 from services.cli.base import ask, command, pages, service
 from services.cli.completion import SCHEDULE, schedule_names
-from services.cli.printing import answer, brief, indented, stamp, table, tell, wants_json, warn
+from services.cli.printing import (
+    answer,
+    brief,
+    indented,
+    spoken,
+    stamp,
+    table,
+    tell,
+    wants_json,
+    warn,
+)
 from sync.api.roles import ReadTree, levels
 from sync.api.runs import (
     CancelRun,
@@ -179,7 +189,9 @@ def _steps(entries: list[Entry]) -> list[str]:
     lines = []
     for entry in entries:
         arguments = json.dumps(entry.arguments, ensure_ascii=False)
-        title = f"{entry.tool} {arguments} [{entry.state}]" if entry.tool else entry.kind
+        title = (
+            f"{entry.tool} {arguments} [{spoken(str(entry.state))}]" if entry.tool else entry.kind
+        )
         lines.append(f"{entry.at.astimezone():%H:%M:%S} {title}")
         lines += [indented(words) for words in (entry.note, entry.text) if words]
     return lines

@@ -10,13 +10,15 @@ import click
 
 from services.cli.base import Group, command, pages, service
 from services.cli.completion import SCHEDULE
-from services.cli.printing import Words, answer, brief, fields, stamp, table
+from services.cli.printing import Words, answer, brief, fields, spoken, stamp, table
 from sync.api.roles import ListRoles
 from sync.api.schedules import (
     Check,
     Command,
     DeleteSchedule,
+    Gate,
     GetSchedule,
+    Grant,
     ListSchedules,
     Prompt,
     RegenerateWebhook,
@@ -34,7 +36,14 @@ from sync.api.schedules import (
 from sync.api.spaces import WALLED
 from sync.api.triggers import Trigger
 from sync.client import Client
-from sync.naming import TELLING_NAMES
+from sync.naming import (
+    CONTEXT_NAMES,
+    GATE_NAMES,
+    GRANT_NAMES,
+    LIMIT_NAMES,
+    MODE_NAMES,
+    TELLING_NAMES,
+)
 from sync.operation import Operation, Scope
 from sync.text import Text, say
 
@@ -54,7 +63,12 @@ async def list_schedules(search: str) -> None:
         found = await pages(lambda after, size: client.call(ListSchedules(search, after, size)))
         urls = await _urls(client, found)
     rows = (
-        (brief(s.spec.name, 40), brief(s.description), s.status, stamp(s.next) if s.next else "")
+        (
+            brief(s.spec.name, 40),
+            brief(s.description),
+            spoken(s.status),
+            stamp(s.next) if s.next else "",
+        )
         for s in found
     )
     answer(
@@ -156,7 +170,7 @@ async def present(client: Client, schedule: Schedule, **more: object) -> None:
             (say("Next"), "\n".join(map(stamp, due))),
             (say("Address"), spec.source.url if isinstance(spec.source, Watch) else url),
             *((f.label, stamp(f.at.astimezone()) if f.at else f.value) for f in schedule.facts),
-            (say("Status"), schedule.status),
+            (say("Status"), spoken(schedule.status)),
             (say("Last error"), schedule.error),
             (say("Runs as"), await _role_name(client, spec.role) if spec.role else None),
             *_action(spec),
@@ -212,7 +226,7 @@ def _action(spec: Spec) -> list[tuple[Text, Words | None]]:
                 (say("Prompt"), text),
                 (say("Model"), model),
                 (say("Fast tier"), say("Yes") if fast else None),
-                (say("Context"), context),
+                (say("Context"), CONTEXT_NAMES[context]),
             ]
         case Command(line):
             return [(say("Command"), line)]
@@ -222,16 +236,24 @@ def _action(spec: Spec) -> list[tuple[Text, Words | None]]:
             return [(say("Check"), target)]
 
 
+def grant_text(grant: Grant) -> str:
+    return f"{GRANT_NAMES[grant.kind]}: {grant.value}"
+
+
+def _gate(gate: Gate) -> str:
+    limit = say("It may take {n} s", n=gate.timeout)
+    return f"{gate.command}\n{GATE_NAMES[gate.mode]}\n{limit}"
+
+
 def _rules(spec: Spec) -> list[tuple[Text, Words | None]]:
-    gate = say("{command} ({mode}, {timeout} s)", **vars(spec.gate)) if spec.gate else None
     late = say("Up to {n} s late", n=spec.late_limit) if spec.late_limit else say("Yes")
-    limits = (f"{name}: {limit}" for name, limit in vars(spec.budget).items() if limit)
+    limits = (f"{LIMIT_NAMES[name]}: {limit}" for name, limit in vars(spec.budget).items() if limit)
     return [
         (say("Run if missed"), late if spec.run_if_missed else None),
-        (say("Gate"), gate),
-        (say("Mode"), spec.mode),
+        (say("Gate"), _gate(spec.gate) if spec.gate else None),
+        (say("Mode"), MODE_NAMES[spec.mode] if spec.mode else None),
         (say("Limits"), "\n".join(limits)),
-        (say("Grants"), "\n".join(f"{grant.kind}: {grant.value}" for grant in spec.grants)),
+        (say("Grants"), "\n".join(map(grant_text, spec.grants))),
         (say("Tell me"), TELLING_NAMES[spec.telling]),
         (say("Channels"), ", ".join(spec.channels)),
         (say("Note"), spec.note),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import flet as ft
 
 from sync.api.schedules import EditSchedule, Grant, GrantKind, Prompt, Spec
+from sync.naming import GRANT_NAMES
 from sync.text import Text, say
 from views import theme
 from views.reactive import component, use_cell
@@ -17,19 +18,18 @@ from views.widgets.states import problem
 
 
 class _Kind(NamedTuple):
-    name: Text
     icon: ft.IconData
     example: str | None = None  # None: only a card, or saving a command, grants it
 
 
 _KINDS = {
-    GrantKind.FOLDER: _Kind(say("Read a folder"), ft.Icons.FOLDER_OUTLINED, "~/Documents"),
-    GrantKind.SITE: _Kind(say("Open a site"), ft.Icons.PUBLIC_ROUNDED, "example.com"),
-    GrantKind.PREFIX: _Kind(say("Run commands that start so"), ft.Icons.TERMINAL, "git log"),
-    GrantKind.RECIPIENT: _Kind(say("Send to someone"), ft.Icons.SEND_OUTLINED, "me@example.com"),
-    GrantKind.TOOL: _Kind(say("Use a connected tool"), ft.Icons.EXTENSION_OUTLINED, ""),
-    GrantKind.EXACT: _Kind(say("Take this exact step"), ft.Icons.CHECK_ROUNDED),
-    GrantKind.OWN_COMMAND: _Kind(say("Run its own command"), ft.Icons.TERMINAL),
+    GrantKind.FOLDER: _Kind(ft.Icons.FOLDER_OUTLINED, "~/Documents"),
+    GrantKind.SITE: _Kind(ft.Icons.PUBLIC_ROUNDED, "example.com"),
+    GrantKind.PREFIX: _Kind(ft.Icons.TERMINAL, "git log"),
+    GrantKind.RECIPIENT: _Kind(ft.Icons.SEND_OUTLINED, "me@example.com"),
+    GrantKind.TOOL: _Kind(ft.Icons.EXTENSION_OUTLINED, ""),
+    GrantKind.EXACT: _Kind(ft.Icons.CHECK_ROUNDED),
+    GrantKind.OWN_COMMAND: _Kind(ft.Icons.TERMINAL),
 }
 
 Save = Callable[[tuple[Grant, ...], Handler], object]  # the new grants, and what follows success
@@ -48,7 +48,8 @@ def Grants(grants: tuple[Grant, ...], save: Save, error: Text | None) -> ft.Cont
         kind, rest = _KINDS[grant.kind], tuple(one for one in grants if one != grant)
         name, icon = say("Revoke {what}", what=grant.value), ft.Icons.CLOSE_ROUNDED
         revoke = icon_button(icon, name, lambda: save(rest, lambda: None)) if may else None
-        return row(grant.value, kind.name, icon=kind.icon, color=theme.MUTED, trailing=revoke)
+        what = GRANT_NAMES[grant.kind]
+        return row(grant.value, what, icon=kind.icon, color=theme.MUTED, trailing=revoke)
 
     def close() -> None:
         adding.set(False)
@@ -70,7 +71,7 @@ def Grants(grants: tuple[Grant, ...], save: Save, error: Text | None) -> ft.Cont
 @component
 def Adding(add: Callable[[Grant], object], cancel: Handler, error: Text | None) -> ft.Control:
     kind, value = use_cell(GrantKind.FOLDER), use_cell("")
-    kinds = {key: one.name for key, one in _KINDS.items() if one.example is not None}
+    kinds = {key: GRANT_NAMES[key] for key, one in _KINDS.items() if one.example is not None}
 
     def submit() -> None:
         add(Grant(kind.peek(), value.peek().strip()))

@@ -34,7 +34,8 @@ def terminal(computer, monkeypatch):
 def typed(*arguments, code=0, input=""):
     """What a command printed: its standard output, or its standard error if it must fail."""
     line = launch.command(*map(str, arguments))
-    done = subprocess.run(line, input=input.encode(), capture_output=True, timeout=DEADLINE)
+    piped = input.encode(errors="surrogateescape")
+    done = subprocess.run(line, input=piped, capture_output=True, timeout=DEADLINE)
     out, err = done.stdout.decode(), done.stderr.decode()
     assert done.returncode == code, err
     assert "fault of its own" not in err
@@ -93,6 +94,16 @@ def test_edit_sets_keeps_and_clears_every_field(tmp_path):
     assert (added["run_if_missed"], added["late_limit"], added["mode"]) == (True, 14400, "auto")
     assert (added["budget"]["run_seconds"], added["budget"]["day_cost"]) == (120, 0.5)
     assert {"kind": "folder", "value": str(tmp_path)} in added["grants"]
+    shown = " ".join(typed("show", "Full").split())
+    for words in (
+        "Context Remember its earlier runs",
+        "Gate true Run when it prints anything",
+        "Mode Auto",
+        "Limits Seconds for one run: 120 US dollars a day: 0.5",
+        "Run its own command: true",
+        "Open a site: example.com",
+    ):
+        assert words in shown
 
     edited = cli("edit", "full", "every 35 minutes", "--name", "Fuller", "--prompt", "Look again")
     assert (edited["name"], edited["description"]) == ("Fuller", "Every 35 minutes")
@@ -121,6 +132,21 @@ def test_edit_sets_keeps_and_clears_every_field(tmp_path):
 )
 def test_bad_input_is_refused_with_the_remedy(arguments, remedy):
     assert remedy in typed("add", "Bad", *arguments, code=1)
+
+
+@pytest.mark.posix
+def test_a_byte_that_is_not_text_is_refused_wherever_it_comes_in(monkeypatch):
+    latin = os.fsdecode(b"caf\xe9")
+    monkeypatch.setenv("SOME_KEY", latin)
+    model = ("model", "add", "openai:latin")
+    for arguments, what in [
+        (("add", "Latin", RARELY, "--remind", latin), r'"caf\xe9"'),
+        ((*model, "--key-stdin"), "The input"),
+        ((*model, "--key-env", "SOME_KEY"), "SOME_KEY"),
+    ]:
+        assert typed(*arguments, input=latin, code=1).startswith(f"{what} is not valid UTF-8 text.")
+    monkeypatch.setenv("HOME", f"/{latin}")
+    assert "not valid" in typed("add", "Latin", RARELY, "--prompt", "x", "--read", "~", code=1)
 
 
 def test_switching_deleting_and_undoing():
@@ -189,7 +215,7 @@ def test_a_webhooks_address_works_and_can_be_replaced():
 
 def test_cards_are_shown_denied_and_approved_for_good(model):
     cli("add", "Counter", RARELY, "--prompt", "count")
-    assert "would_ask" in typed("run", "Counter", "--dry-run")
+    assert "[would ask]" in typed("run", "Counter", "--dry-run")
 
     shown = typed("run", "Counter", "--wait")
     (card,) = cli("approvals")

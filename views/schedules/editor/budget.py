@@ -7,6 +7,7 @@ from typing import Any
 import flet as ft
 
 from sync.api.schedules import Budget, Prompt
+from sync.naming import LIMIT_NAMES
 from sync.text import Text, say
 from views import theme, words
 from views.reactive import component
@@ -29,26 +30,25 @@ def _Limits(editing: Editing) -> ft.Control:
     spec, settings = editing.draft.spec, app().settings
 
     def limit(
-        name: str, label: Text, usual: Text | str, read: Callable[[str], Any] = whole_number
+        name: str, usual: Text | str, read: Callable[[str], Any] = whole_number
     ) -> ft.Control:
         return number_field(
             editing,
-            label,
+            LIMIT_NAMES[name],
             getattr(spec.budget, name),
             read,
             lambda value: {"budget": replace(editing.draft.spec.budget, **{name: value})},
             say("Blank is {value}.", value=usual),
         )
 
-    seconds = say("Seconds for one run")
-    limits = [limit("run_seconds", seconds, say("the usual limit"))]
+    limits = [limit("run_seconds", say("the usual limit"))]
     if isinstance(spec.action, Prompt):
         cost = words.money(settings.schedule_day_cost)
         limits = [
-            limit("day_cost", say("US dollars a day"), cost, dollars),
-            limit("day_tokens", say("Tokens a day"), f"{settings.schedule_day_tokens:,}"),
-            limit("run_tokens", say("Tokens for one run"), f"{settings.run_tokens:,}"),
-            limit("run_steps", say("Steps for one run"), f"{settings.run_steps:,}"),
-            limit("run_seconds", seconds, f"{settings.run_seconds:,}"),
+            limit("day_cost", cost, dollars),
+            limit("day_tokens", f"{settings.schedule_day_tokens:,}"),
+            limit("run_tokens", f"{settings.run_tokens:,}"),
+            limit("run_steps", f"{settings.run_steps:,}"),
+            limit("run_seconds", f"{settings.run_seconds:,}"),
         ]
     return card(*limits, problem(editing.error("budget")), gap=theme.L)

@@ -1,23 +1,18 @@
 """The gate: a quick command that decides whether the action runs."""
 
 from dataclasses import replace
-from typing import Any
 
 import flet as ft
 
 from sync.api.schedules import Gate
-from sync.text import Text, say
+from sync.naming import GATE_NAMES
+from sync.text import say
 from views.reactive import component, use_cell
 from views.schedules.editor.amounts import whole_number
 from views.schedules.editor.editing import Editing
 from views.schedules.editor.inputs import command_field, number_field
 from views.widgets.fields import chips
 from views.widgets.layout import card, section
-
-_MODES: dict[Any, Text] = {
-    "changed": say("Run when its output changes"),
-    "nonempty": say("Run when it prints anything"),
-}
 
 
 @component
@@ -43,7 +38,7 @@ def GateForm(editing: Editing) -> ft.Control:
     options = gate and (
         chips(
             lambda mode: mode == gate.mode,
-            _MODES,
+            GATE_NAMES,
             lambda mode: editing.change(gate=replace(now(), mode=mode)),
         ),
         number_field(
