@@ -16,12 +16,11 @@ class Hosting:
     """The service's and the app's own code, imported on use by the few commands that need it."""
 
     def serve(self, home: "Home", port: int | None) -> None:
-        gc.disable()
-        from services.server.main import serve
+        from services.host.imports import for_good
 
-        gc.freeze()
+        with for_good():
+            from services.server.main import serve
         gc.set_threshold(*_USUAL_COLLECTING)
-        gc.enable()
         serve(home, port)
 
     async def open_app(self, opening: "Opening") -> None:

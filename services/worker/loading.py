@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from types import ModuleType
 from typing import Any, TypeVar
 
+from services.host.imports import for_good
+
 T = TypeVar("T")
 
 # One thread: two that import the same circular package can each see half of it.
@@ -20,7 +22,7 @@ async def once(prepare: Callable[..., T], *arguments: object) -> T:
     key = (prepare, *arguments)
     future: Future[T] | None = _begun.get(key)
     if future is None or (future.done() and future.exception()):
-        future = _begun[key] = _thread.submit(prepare, *arguments)
+        future = _begun[key] = _thread.submit(for_good()(prepare), *arguments)
     # Shielded: other jobs may be waiting for the same thing.
     return future.result() if future.done() else await asyncio.shield(asyncio.wrap_future(future))
 

@@ -1,7 +1,5 @@
 """Getting ready before a due time."""
 
-import gc
-
 from services.worker import loading
 from sync.api.work import RunAgent, Warm
 from sync.data import dump, load
@@ -17,5 +15,3 @@ async def warm(asked: Warm, _: Pipe) -> None:
     for provider in asked.providers:
         await connecting.prepare(provider)
     load(dump(RunAgent("", None, None, "", (), "", 0)), RunAgent)  # compiles its converter
-    # The libraries' objects live for good; a collection that walked them would delay a run.
-    await loading.once(gc.freeze)
