@@ -36,3 +36,16 @@ LIMIT_NAMES = {  # by the fields of `Budget`
     "day_tokens": say("Tokens a day"),
     "day_cost": say("US dollars a day"),
 }
+
+
+def duration(seconds: float) -> Text:
+    minutes, rest = divmod(max(0, round(seconds)), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days > 1:
+        return say("{n} days", n=days)
+    if days:
+        return say("1 day {h} h", h=hours) if hours else say("1 day")
+    if hours:
+        return say("{h} h {m} min", h=hours, m=minutes) if minutes else say("{h} h", h=hours)
+    return say("{m} min", m=minutes) if minutes else say("{s} s", s=rest)

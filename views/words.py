@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, time
 
+from sync.naming import duration as duration
 from sync.text import Text, say, verbatim
 
 MONTHS = (
@@ -35,19 +36,6 @@ def when(moment: datetime, now: datetime) -> Text:
 def stamp(moment: datetime, now: datetime) -> Text:
     """The time if it is today, and otherwise the day."""
     return clock(moment) if moment.date() == now.date() else day(moment.date(), now.date())
-
-
-def duration(seconds: float) -> Text:
-    minutes, rest = divmod(max(0, round(seconds)), 60)
-    hours, minutes = divmod(minutes, 60)
-    days, hours = divmod(hours, 24)
-    if days > 1:
-        return say("{n} days", n=days)
-    if days:
-        return say("1 day {h} h", h=hours) if hours else say("1 day")
-    if hours:
-        return say("{h} h {m} min", h=hours, m=minutes) if minutes else say("{h} h", h=hours)
-    return say("{m} min", m=minutes) if minutes else say("{s} s", s=rest)
 
 
 def until(moment: datetime, now: datetime) -> Text:

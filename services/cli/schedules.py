@@ -43,6 +43,7 @@ from sync.naming import (
     LIMIT_NAMES,
     MODE_NAMES,
     TELLING_NAMES,
+    duration,
 )
 from sync.operation import Operation, Scope
 from sync.text import Text, say
@@ -246,7 +247,9 @@ def _gate(gate: Gate) -> str:
 
 
 def _rules(spec: Spec) -> list[tuple[Text, Words | None]]:
-    late = say("Up to {n} s late", n=spec.late_limit) if spec.late_limit else say("Yes")
+    late = say("Yes")
+    if spec.late_limit:
+        late = say("Up to {duration} late", duration=duration(spec.late_limit))
     limits = (f"{LIMIT_NAMES[name]}: {limit}" for name, limit in vars(spec.budget).items() if limit)
     return [
         (say("Run if missed"), late if spec.run_if_missed else None),

@@ -98,6 +98,7 @@ def test_edit_sets_keeps_and_clears_every_field(tmp_path):
     for words in (
         "Context Remember its earlier runs",
         "Gate true Run when it prints anything",
+        "Run if missed Up to 4 h late",
         "Mode Auto",
         "Limits Seconds for one run: 120 US dollars a day: 0.5",
         "Run its own command: true",
