@@ -35,7 +35,7 @@ async def test_an_account_is_connected_watched_and_signed_in_again(tmp_path):
             await tab.scroll(2000)
             await tab.type("Remind", "Ann wrote.")
             await tab.tap("Create")
-            await tab.see(re.compile("Last check: Today"))
+            await tab.see(re.compile("Last check: (Today|Yesterday) at"))
             assert (await owner.call(GetSchedule("School"))).spec.source.sender == "ann@"
             box.deliver(letter())
             await tab.go("/schedules/triggers")

@@ -113,7 +113,8 @@ def test_restoring_starts_an_epoch_cancels_cards_and_replays_nothing(tmp_path):
     desk = Desk(tmp_path, datetime.now(UTC) - timedelta(days=2))
     desk.add_model()
     desk.add("job", Prompt("Work"))
-    desk.add("daily", Reminder("Hello"), Cron("0 9 * * *"), run_if_missed=True)
+    far_from_now = Cron(f"0 {(desk.now.hour + 12) % 24} * * *")
+    desk.add("daily", Reminder("Hello"), far_from_now, run_if_missed=True)
     desk.step(desk.start("job"), "shell", command="rm x")
     desk.pause()
     with desk.store.transaction() as tx:
