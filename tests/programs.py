@@ -39,6 +39,7 @@ _CJK = ("/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc",)
 _EMOJI = ("/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf",)
 PROGRAMS = {
     "git": Program("git", "commands over repositories", ("git",)),
+    "curl": Program("curl", "the manual's HTTP examples", ("curl",)),
     "bash": Program("bash", "completion in bash", ("bash",), True),
     "zsh": Program("zsh", "completion in zsh", ("zsh",), True),
     "fish": Program("fish", "completion in fish", ("fish",), True),

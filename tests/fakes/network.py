@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import ssl
 import subprocess
 from contextlib import asynccontextmanager, contextmanager, suppress
 
@@ -44,6 +45,38 @@ async def paired(owner, folder, scope=Scope.MANAGE, name="Phone"):
     assert pairing.code == await codes.get()
     await owner.call(ConfirmPairing(pairing.id, scope))
     return platform, await joining
+
+
+@asynccontextmanager
+async def tunnel(authority, target, port=0, meddle=lambda data: data):
+    """HTTPS at the address that it yields, leading to the loopback port `target`."""
+
+    async def pour(reader, writer, change):
+        with suppress(OSError):
+            while data := await reader.read(65536):
+                writer.write(change(data))
+        writer.close()
+
+    async def join(reader, writer):
+        with suppress(OSError, asyncio.CancelledError):
+            far_reader, far_writer = await asyncio.open_connection("127.0.0.1", target)
+            await asyncio.gather(pour(reader, far_writer, meddle), pour(far_reader, writer, bytes))
+        writer.close()
+
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("localhost").configure_cert(context)
+    server = await asyncio.start_server(join, "127.0.0.1", port, ssl=context)
+    try:
+        yield f"https://localhost:{server.sockets[0].getsockname()[1]}"
+    finally:
+        server.close()
+
+
+def first_free(ports):
+    for port in ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
 
 
 class Passage:

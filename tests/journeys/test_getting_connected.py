@@ -3,12 +3,7 @@
 import asyncio
 import json
 import os
-import shlex
 import socket
-import ssl
-import sys
-from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 
 import pytest
 import trustme
@@ -19,39 +14,10 @@ from sync.api.devices import FindRoads, GetRemote, SetRemote, UseTailscale
 from sync.client import Client
 from sync.platform import Unreachable
 from sync.text import Refused
-from tests.fakes.network import paired
+from tests.fakes import tailscale
+from tests.fakes.network import first_free, paired, tunnel
 from tests.harness import Computer
 from tests.views.headless import opened
-
-
-@asynccontextmanager
-async def tunnel(authority, target, port=0, meddle=lambda data: data):
-    async def pour(reader, writer, change):
-        with suppress(OSError):
-            while data := await reader.read(65536):
-                writer.write(change(data))
-        writer.close()
-
-    async def join(reader, writer):
-        with suppress(OSError, asyncio.CancelledError):
-            far_reader, far_writer = await asyncio.open_connection("127.0.0.1", target)
-            await asyncio.gather(pour(reader, far_writer, meddle), pour(far_reader, writer, bytes))
-        writer.close()
-
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("localhost").configure_cert(context)
-    server = await asyncio.start_server(join, "127.0.0.1", port, ssl=context)
-    try:
-        yield f"https://localhost:{server.sockets[0].getsockname()[1]}"
-    finally:
-        server.close()
-
-
-def first_free(ports):
-    for port in ports:
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            return port
-    raise AssertionError("no port is free")
 
 
 @pytest.mark.posix
@@ -59,29 +25,14 @@ async def test_from_nothing_to_a_paired_device_and_back(tmp_path, monkeypatch):
     authority, outer = trustme.CA(), first_free(range(10_000, 11_000))
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-    fake = (Path(__file__).parents[1] / "fakes/tailscale.py").read_text()
-    (tmp_path / "tailscale.py").write_text(fake)
-    start = shlex.join([sys.executable, str(tmp_path / "tailscale.py")])
-    (tmp_path / "tailscale").write_text(f'#!/bin/sh\nexec {start} "$@"')
-    (tmp_path / "tailscale").chmod(0o700)
-    theirs = {
-        "TCP": {str(port): {"HTTPS": True} for port in (443, *range(10_000, outer))},
-        "Web": {"localhost:443": {"Handlers": {"/": {"Proxy": "http://127.0.0.1:3000"}}}},
-        "Foreground": {"session": {"TCP": {"8443": {"HTTPS": True}}}},
-    }
-    status = {
-        "BackendState": "Running",
-        "CertDomains": ["localhost"],
-        "Self": {"DNSName": "localhost."},
-    }
-    (state := tmp_path / "state.json").write_text(json.dumps({"status": status, "serve": theirs}))
+    state = tailscale.install(tmp_path, theirs := tailscale.busy_below(outer))
     path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
-    with Computer(tmp_path, PATH=path, TAILSCALE_STATE=str(state)) as computer:
+    with Computer(tmp_path, PATH=path) as computer:
         async with computer.client() as owner:
             port = (await owner.call(FindRoads())).port
             with pytest.raises(Refused, match="could not be reached"):
                 await owner.call(UseTailscale())
-            assert json.loads(state.read_text())["serve"] == theirs
+            assert json.loads(state.read_text()) == theirs
             for way, fault in (
                 (tunnel(trustme.CA(), port), "certificate of localhost is not valid"),
                 (tunnel(authority, computer.port), "not a Duebell relay"),
@@ -108,7 +59,7 @@ async def test_from_nothing_to_a_paired_device_and_back(tmp_path, monkeypatch):
                     assert (await phone.call(GetRemote())).embedded
                 await owner.call(SetRemote(None))
             assert not (await owner.call(GetRemote())).embedded
-            assert json.loads(state.read_text())["serve"] == theirs
+            assert json.loads(state.read_text()) == theirs
             with pytest.raises(Unreachable):
                 await native.connect(f"ws://127.0.0.1:{port}")
 
