@@ -1,6 +1,6 @@
 """Operations on schedules."""
 
-from sqlmodel import col, func, or_
+from sqlmodel import col, func, or_, select
 
 from services.host.zone import local_zone
 from services.operations.registry import Request, handles
@@ -120,9 +120,14 @@ def zones(tx: Tx, op: api.ListZones) -> list[str]:
 
 @handles
 async def webhook_urls(request: Request, op: api.WebhookUrls) -> dict[str, str]:
-    hooks = col(ScheduleRow.webhook).is_not(None), col(ScheduleRow.deleted).is_(None)
-    rows = await request.read(lambda tx: tx.where(ScheduleRow, *hooks))
-    return {row.id: webhook.url(request.service.port, row.webhook or "") for row in rows}
+    # Not whole rows: the process would keep the memory that it took to hold them all at once.
+    hooks = select(ScheduleRow.id, ScheduleRow.webhook).where(
+        col(ScheduleRow.webhook).is_not(None), col(ScheduleRow.deleted).is_(None)
+    )
+    found = await request.read(
+        lambda tx: tx.session.exec(hooks.where(*tx.visible(col(ScheduleRow.space)))).all()
+    )
+    return {id: webhook.url(request.service.port, secret or "") for id, secret in found}
 
 
 @handles

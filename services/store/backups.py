@@ -1,7 +1,8 @@
 """Copies of the database, each checked before it counts."""
 
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def is_sound(path: Path) -> bool:
     if not path.exists() or not path.stat().st_size:
         return False
     try:
-        with closing(sqlite3.connect(path)) as connection:
+        with _reading(path) as connection:
             connection.execute("SELECT version_num FROM alembic_version").fetchall()
             return bool(connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
     except sqlite3.DatabaseError as error:
@@ -43,7 +44,7 @@ def take(home: Home, name: str) -> None:
     draft = home.backups / f"{name}.part"
     try:
         draft.unlink(missing_ok=True)
-        with closing(sqlite3.connect(home.database)) as connection:
+        with _reading(home.database) as connection:
             connection.execute("VACUUM INTO ?", (str(draft),))
         if not is_sound(draft):
             raise StoreFault(DAMAGED)
@@ -54,3 +55,11 @@ def take(home: Home, name: str) -> None:
         draft.unlink(missing_ok=True)
     for old in [path for path in listed(home) if path.name.startswith("daily")][DAILY_KEPT:]:
         old.unlink()
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """One pass gains nothing from a cache, and the process would keep the memory that it took."""
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA cache_size=-128")  # KiB
+        yield connection

@@ -2,12 +2,15 @@
 
 import socket
 import ssl
+from http.client import HTTPException
+from urllib import request
 
 from websockets.exceptions import InvalidMessage, InvalidStatus
 
-from sync.addresses import app_url, host_of
+from sync.addresses import app_url, host_of, is_loopback
 from sync.platform import Closed, Unreachable
 from sync.text import Refused, Text, say
+from sync.tls import verifying
 
 NOT_A_RELAY = say("That server is not a Duebell relay. Check the address.")
 _NO_WEBSOCKETS = say("The tunnel or proxy drops websockets. Switch them on there.")
@@ -55,11 +58,16 @@ def app_warning(app: str) -> Text | None:
 
 
 def _get(url: str) -> bytes:
-    from services.accounts.trouble import Trouble
-    from services.accounts.web import Api
-
+    """Follows no redirect. Not with httpx2, which would stay in the service and take 5 MiB."""
+    opener = request.OpenerDirector()
+    opener.addheaders = [("User-Agent", "Duebell")]  # some hosts turn urllib's own away
+    opener.add_handler(request.ProxyHandler({} if is_loopback(url) else None))
+    opener.add_handler(request.HTTPHandler())
+    opener.add_handler(request.UnknownHandler())
+    if url.startswith("https:"):
+        opener.add_handler(request.HTTPSHandler(context=verifying()))
     try:
-        with Api(url) as api:
-            return api.request("GET", url, limit=10_000, timeout=10).body
-    except Trouble:
+        with opener.open(url, timeout=10) as answer:
+            return bytes(answer.read(10_000))
+    except (OSError, HTTPException, ValueError):
         return b""
