@@ -41,7 +41,8 @@ def open_database(home: Home) -> Engine:
             migrate(home.database)
     except (sqlite3.Error, DBAPIError) as error:
         raise explain(getattr(error, "orig", error)) or StoreFault(DAMAGED) from error
-    return engine_for(home.database, "journal_mode=WAL", "foreign_keys=ON")
+    # A small cache, in KiB: each write empties the other connection's, and the system has its own.
+    return engine_for(home.database, "journal_mode=WAL", "foreign_keys=ON", "cache_size=-256")
 
 
 def revision_of(path: Path) -> str:
