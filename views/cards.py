@@ -17,7 +17,7 @@ from views.state import app
 from views.widgets.buttons import Handler, button, buttons, icon_button, nothing
 from views.widgets.fields import Field, choice_rows
 from views.widgets.layout import Fitted, card, group, line, row, screen, stack
-from views.widgets.states import loading, problem
+from views.widgets.states import loading, notice, problem
 from views.widgets.status import Look
 from views.widgets.text import Ticking, body, caption, code, heading
 
@@ -152,15 +152,15 @@ def Answers(approval: Approval) -> ft.Control:
         say("Options"),
         lambda: unfolded.set(not unfolded.peek()),
     )
-    deny = button(say("Deny"), lambda: answer(False, note=note.peek()), "danger")
     if approval.beyond_space and here.limited:
-        return stack(line(why), body(BEYOND_SPACE), buttons(deny))
+        barred = notice(BEYOND_SPACE, icon=ft.Icons.LOCK_ROUNDED)
+        return stack(line(why), barred, buttons(button(say("Deny"), lambda: answer(False))))
     choices = buttons(
         button(say("Approve"), lambda: answer(True), "main"),
         button(say("Always allow"), lambda: answer(True, offers[chosen.peek()]))
         if offers
         else None,
-        deny,
+        button(say("Deny"), lambda: answer(False, note=note.peek()), "danger"),
     )
     folded_out = options() if unfolded.get() else None
     return stack(line(why, more, gap=0), folded_out, choices)
@@ -196,7 +196,7 @@ def Arrivals() -> ft.Control:
     known: set[str] = use_kept(lambda: set(waiting))
     arrived = use_cell(tuple[str, ...]())
 
-    async def notice() -> None:
+    async def announce() -> None:
         await asyncio.sleep(_SETTLE)
         fresh = [id for id in waiting if id not in known and id not in here.cards_in_view.peek()]
         known.update(waiting)
@@ -208,7 +208,7 @@ def Arrivals() -> ft.Control:
         arrived.set(tuple(id for id in arrived.peek() if id not in ids))
 
     in_view = here.cards_in_view.get()
-    use_task(notice, waiting)
+    use_task(announce, waiting)
     ft.use_effect(lambda: put_away(in_view), [in_view])
     shown = [id for id in arrived.get() if id not in in_view]
     if not shown or here.route.get() == "/":
