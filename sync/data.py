@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import FrozenInstanceError, dataclass, field, fields, make_dataclass
 from datetime import datetime, time
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, Generic, dataclass_transform
 
 from cattrs.preconf.json import make_converter
 
@@ -41,10 +41,14 @@ class Data:
 
 
 def _first_init(self: Any, /, *arguments: object, **named: object) -> None:
-    cls = type(self)
+    _give_init(type(self))
+    self.__init__(*arguments, **named)
+
+
+def _give_init(cls: Any) -> None:
     own = [(one.name, one.type, copy(one)) for one in fields(cls)]
-    cls.__init__ = make_dataclass(cls.__name__, own, frozen=True, eq=False, repr=False).__init__  # type: ignore[misc]
-    cls.__init__(self, *arguments, **named)
+    made: Any = make_dataclass(cls.__name__, own, frozen=True, eq=False, repr=False)
+    cls.__init__ = made.__init__
 
 
 class Record(Data):
@@ -66,6 +70,16 @@ def dump(value: object, shape: Any = None) -> Any:
 def load(plain: object, shape: Any) -> Any:
     """The inverse of `dump`. Raises if `plain` does not fit the type `shape`."""
     return _converter.structure(plain, shape)
+
+
+def generate_code(family: type[Data] = Data) -> None:
+    """Gives each imported type the code that it would otherwise get at its first use."""
+    for cls in family.__subclasses__():
+        if Generic not in cls.__bases__:  # the operations, of which a start calls very few
+            _give_init(cls)
+            _converter.get_structure_hook(cls)
+            _converter.get_unstructure_hook(cls)
+            generate_code(cls)
 
 
 def _exactly(value: Any, shape: type) -> Any:

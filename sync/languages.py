@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from sync.text import Text
 
@@ -43,7 +44,9 @@ def translations(po: str) -> dict[str, str]:
 
 @cache
 def _catalogue(code: str) -> dict[str, str]:
-    return translations((CATALOGUES / f"{code}.po").read_text("utf-8"))
+    loader: Any = __spec__.loader  # which also reads within the archive that a phone imports from
+    content = loader.get_data(str(CATALOGUES / f"{code}.po"))
+    return translations(content.decode().replace("\r\n", "\n"))
 
 
 def _unquoted(lines: str) -> str:

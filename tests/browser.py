@@ -233,10 +233,10 @@ async def confirm(tab, owner, pairing, scope=Scope.MANAGE):
 
 
 async def kept_for_offline(tab):
-    """Waits until the service worker is in charge and the phone has saved its compiled Python."""
+    """Waits until the service worker is in charge and the phone has saved its Python's snapshot."""
     check = """async () => {
       const { cache } = JSON.parse(document.getElementById("settings").textContent);
       const kept = await (await caches.open(cache)).keys();
-      return navigator.serviceWorker.controller && kept.some((one) => /compiled.app/.test(one.url));
+      return navigator.serviceWorker.controller && kept.some((one) => /snapshot$/.test(one.url));
     }"""
     await eventually(lambda: tab.page.evaluate(check))

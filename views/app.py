@@ -9,7 +9,7 @@ from sync.api.schedules import AddSchedule, NamePresets
 from sync.client import Client
 from sync.operation import Scope
 from sync.text import Refused, say
-from views import following, language, theme
+from views import cache, following, language, theme
 from views.frame import TABS, Frame
 from views.language import t
 from views.notifications.device import Renewal
@@ -18,10 +18,13 @@ from views.state import WIDE, App, app
 from views.surroundings import Surroundings
 
 
-async def show(page: ft.Page, client: Client, surroundings: Surroundings) -> App:
+async def show(
+    page: ft.Page, client: Client, surroundings: Surroundings, kept: cache.Kept | None = None
+) -> App:
     """Draws the app and returns. `client` is started already, and stays the caller's to close."""
     here = page.data = App(page, client, surroundings)
-    await following.restore(here)
+    kept = kept or await cache.recall(surroundings.storage, client.computer.address)
+    following.restore(here, kept)
     theme.dress(page, here.preferences.peek().theme)
     page.on_route_change = lambda event: here.arrive(event.route)
     page.on_resize = lambda event: here.is_wide.set(event.width >= WIDE)

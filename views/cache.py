@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import sync.pushes  # noqa: F401  (it registers every kind of record, which reading needs)
 from sync.api.approvals import Approval, CardState
@@ -36,6 +36,11 @@ class LastState(Data):
     version: str = VERSION
 
 
+class Kept(NamedTuple):
+    preferences: Preferences | None
+    last: LastState | None
+
+
 def state_name(address: str) -> str:
     return f"{address}.state.json"
 
@@ -48,6 +53,14 @@ async def read(storage: Storage, name: str, shape: type[D]) -> D | None:
     except Exception:
         return None
     return value
+
+
+async def recall(storage: Storage, address: str) -> Kept:
+    """All that the app opens on, for one computer."""
+    return Kept(
+        await read(storage, PREFERENCES, Preferences),
+        await read(storage, state_name(address), LastState),
+    )
 
 
 async def write(storage: Storage, name: str, value: Data) -> None:

@@ -41,6 +41,33 @@ class Attempt:
     problem: Text | None = None
 
 
+@dataclass(frozen=True)
+class Dialled:
+    """The computer that is about to be shown, and all the known ones."""
+
+    client: Client
+    kept: cache.Kept
+    computers: tuple[KnownComputer, ...]
+
+
+async def dial(handset: Handset, address: str | None = None) -> Dialled | None:
+    """Calls that computer, or the one that was shown last. None if there is none to call.
+
+    It needs no page, so it can go on while Flutter loads.
+    """
+    storage = handset.platform.storage
+    if address:
+        await storage.write(_CHOSEN, address)
+    if not (computers := tuple(await known_computers(storage))):
+        return None
+    address = address or await storage.read(_CHOSEN)
+    computer = next((one for one in computers if one.address == address), computers[0])
+    kept = await cache.recall(storage, computer.address)
+    client = Client(handset.platform, computer, on_state=handset.on_state)
+    client.start()
+    return Dialled(client, kept, computers)
+
+
 class Companion:
     """Does one thing at a time: starting something ends whatever was under way."""
 
@@ -58,6 +85,10 @@ class Companion:
     def start(self, link: str | None = None) -> None:
         """Shows the computer that was shown last, or pairs with the one that made `link`."""
         self._do(self._pair(link) if link else self._open())
+
+    def resume(self, dialled: Dialled) -> None:
+        self._client = dialled.client
+        self._do(self._show(dialled))
 
     def switch(self, address: str, route: str = "/") -> None:
         if self.app and self.app.client.computer.address == address:
@@ -87,19 +118,18 @@ class Companion:
             await client.close()
         self.computers.set(tuple(await known_computers(self._storage)))
 
-    async def _open(self) -> None:
+    async def _open(self, address: str | None = None) -> None:
         await self._leave()
-        if not (computers := self.computers.peek()):
-            await self._ask_to_pair(None)
-            return
-        address = await self._storage.read(_CHOSEN)
-        computer = next((one for one in computers if one.address == address), computers[0])
+        dialled = await dial(self.handset, address)
+        await (self._show(dialled) if dialled else self._ask_to_pair(None))
+
+    async def _show(self, dialled: Dialled) -> None:
+        self._client, computer = dialled.client, dialled.client.computer
+        self.computers.set(dialled.computers)
 
         async def unpair() -> None:
             self.remove(computer)
 
-        self._client = Client(self.handset.platform, computer, on_state=self.handset.on_state)
-        self._client.start()
         browser = Browser(self.handset.ask_page, computer) if self.handset.ask_page else None
         surroundings = Surroundings(
             self._storage,
@@ -108,13 +138,12 @@ class Companion:
             browser=browser,
             zone_name=self.handset.zone,
         )
-        self.app = await show(self.page, self._client, surroundings)
+        self.app = await show(self.page, self._client, surroundings, dialled.kept)
         self._ready()
 
     async def _choose(self, address: str, route: str = "/") -> None:
-        await self._storage.write(_CHOSEN, address)
         self._move_to(route)
-        await self._open()
+        await self._open(address)
 
     async def _remove(self, computer: KnownComputer) -> None:
         await self._leave()

@@ -8,6 +8,7 @@ from sync.api.computer import GetSummary
 from sync.api.runs import Entry, Run
 from sync.api.spaces import Spaces
 from sync.api.updates import Typing, Update
+from sync.operation import Scope
 from sync.state import LinkState, Status
 from sync.text import Refused, Why
 from sync.version import VERSION
@@ -18,17 +19,15 @@ _SAVE_EVERY = 5  # seconds, while records change
 _NOTE_EVERY = 60  # seconds, so that the copy's age is right even when nothing changes
 
 
-async def restore(app: App) -> None:
-    storage = app.surroundings.storage
-    if preferences := await cache.read(storage, cache.PREFERENCES, cache.Preferences):
-        app.preferences.set(preferences)
+def restore(app: App, kept: cache.Kept) -> None:
+    if kept.preferences:
+        app.preferences.set(kept.preferences)
     app.client.space = routes.parameters(app.route.peek()).get("space", app.client.space)
-    await _show_copy(app)
+    _show_copy(app, kept.last)
 
 
-async def _show_copy(app: App) -> None:
+def _show_copy(app: App, last: cache.LastState | None) -> None:
     """The copy is of the space that was last open, which is also where the app opens."""
-    last = await cache.read(app.surroundings.storage, _name(app), cache.LastState)
     if not last or last.version != VERSION:
         return
     space = next((one.here for one in last.update.records if isinstance(one, Spaces)), None)
@@ -53,12 +52,13 @@ def start(app: App) -> None:
     states.put_nowait(app.client.state)
     changed = asyncio.Event()
     app.spawn(_track_link(app, states))
-    following = app.spawn(_follow(app, changed))
+    following = app.spawn(_follow(app, changed, app.scope.peek()))
 
     async def follow_anew() -> None:
         if not app.online:
-            await _show_copy(app)
-        await _follow(app, changed)
+            storage = app.surroundings.storage
+            _show_copy(app, await cache.read(storage, _name(app), cache.LastState))
+        await _follow(app, changed, app.scope.peek())
 
     def moved() -> None:
         nonlocal following
@@ -89,8 +89,7 @@ async def _track_link(app: App, states: asyncio.Queue[LinkState]) -> None:
             await discard_copy(app)
 
 
-async def _follow(app: App, changed: asyncio.Event) -> None:
-    remembered = app.scope.peek()
+async def _follow(app: App, changed: asyncio.Event, remembered: Scope | None) -> None:
     while app.client.scope is None:
         await app.client.settled()
         await asyncio.sleep(0 if app.client.scope else 0.5)

@@ -2,42 +2,68 @@
 
 import asyncio
 from contextlib import suppress
+from typing import NamedTuple
 
 import flet as ft
 
 from sync import browser
 from sync.state import LinkState, Status
 from sync.text import say
-from views.companion import Companion, Handset
+from views import theme
+from views.cache import Preferences
+from views.companion import Companion, Dialled, Handset, dial
+from views.web import head_start
 from views.web.bridge import Bridge, PageError
 
 _NAMES = ("iPhone", "iPad", "Android", "Macintosh", "Windows", "Linux")
 _SETTLE_SECONDS = 3  # compiling waits until the first screen is surely drawn
 
 
+class _Awake(NamedTuple):
+    handset: Handset
+    link: str | None  # for pairing
+    dialled: Dialled | None
+
+
 def run() -> None:
-    ft.run(_main)
-
-
-async def _main(page: ft.Page) -> None:
     bridge = Bridge()
-    platform, device = await asyncio.gather(browser.platform(), bridge.call("device"))
     updates = _Updates(bridge)
-    name = next((name for name in _NAMES if name in device["agent"]), "Browser")
+    waking = asyncio.create_task(_wake(bridge, updates))
+
+    async def dress(page: ft.Page) -> None:
+        """Any later, Flutter would fade to the theme, and build the first screen at each step."""
+        dialled = (await waking).dialled
+        chosen = dialled.kept.preferences if dialled else None
+        theme.dress(page, (chosen or Preferences()).theme)
+
+    async def main(page: ft.Page) -> None:
+        await _show(page, bridge, updates, await waking)
+
+    ft.run(main, before_main=dress)
+
+
+async def _wake(bridge: Bridge, updates: "_Updates") -> _Awake:
+    """All that can be done before Flutter has loaded, and so before there is a page."""
+    platform, device = await asyncio.gather(browser.platform(), bridge.call("device"))
     handset = Handset(
         platform,
-        name,
+        next((name for name in _NAMES if name in device["agent"]), "Browser"),
         device["language"],
         device["must_install"],
         updates.on_state,
         bridge.call,
         device["zone"],
     )
-    phone = Companion(page, handset)
-    if device["computer"]:
-        phone.switch(device["computer"], page.route)
+    link = None if device["computer"] else device["link"]
+    return _Awake(handset, link, None if link else await dial(handset, device["computer"]))
+
+
+async def _show(page: ft.Page, bridge: Bridge, updates: "_Updates", awake: _Awake) -> None:
+    phone = Companion(page, awake.handset)
+    if awake.dialled:
+        phone.resume(awake.dialled)
     else:
-        phone.start(device["link"])
+        phone.start(awake.link)
 
     bridge.on("link", phone.start)
     bridge.on("open", lambda place: phone.switch(place["computer"], place["route"]))
@@ -50,13 +76,11 @@ async def _main(page: ft.Page) -> None:
 
 
 async def _prepare_next_start(bridge: Bridge, phone: Companion) -> None:
-    from views.web.bytecode import keep_compiled
-
     while not phone.app:
         await asyncio.sleep(1)
     await asyncio.sleep(_SETTLE_SECONDS)
     await bridge.call("keep_storage")
-    await keep_compiled()
+    await head_start.prepare_next_start()
 
 
 class _Updates:

@@ -53,7 +53,8 @@ def faint(colour: ft.ColorValue, opacity: float = 0.12) -> str:
 
 def dress(page: ft.Page, mode: str = "system") -> None:
     page.title = "Duebell"
-    page.theme, page.dark_theme = _theme(0), _theme(1)
+    if not page.theme:
+        page.theme, page.dark_theme = _theme(0), _theme(1)
     page.theme_mode = ft.ThemeMode(mode)
     page.padding = page.spacing = 0
 

@@ -19,16 +19,17 @@ from tests.journeys.journey import PROMPT, scripted
 from views.web import assemble
 
 STARTS = 7
-# It gets all that Duebell gets from the page: the early worker, the cache and the bytecode.
+# It gets all that Duebell gets from the page: the early worker, the cache, the bytecode and
+# the snapshot.
 EMPTY = b"""
 import flet as ft
 from views.web.bridge import Bridge
-from views.web.bytecode import keep_compiled
+from views.web.head_start import prepare_next_start
 
 async def main(page):
     page.add(ft.Button("Approve"))
     await Bridge().call("shown")
-    await keep_compiled()
+    await prepare_next_start()
 
 ft.run(main)
 """
@@ -44,13 +45,33 @@ WATCH = """() => new Promise((resolve) => {
   };
   look();
 })"""
+# Notes when each stage ends, from outside the app. Python's worker says first that it is ready,
+# then opens Flet's session, and then sends the screen.
+STAGES = """
+  const stages = (window.stages = {});
+  const reach = (name) => name && (stages[name] = performance.now() / 1000);
+  addEventListener("flutter-first-frame", () => reach("Flutter has started"));
+  const said = ["Python has started", "The session is open", "The first screen has arrived"];
+  window.Worker = class extends Worker {
+    constructor(...given) {
+      super(...given);
+      this.addEventListener("message", () => reach(said.shift()));
+    }
+  };
+"""
+USABLE = "The card is usable"
 
 
 async def warm_start(tab, url):
     await tab.page.goto(url)
     seconds = await tab.page.evaluate(WATCH)
+    stages = await tab.page.evaluate("stages")
     await tab.page.goto("about:blank")
-    return seconds
+    return stages | {USABLE: seconds}
+
+
+def medians(starts):
+    return {stage: statistics.median(one[stage] for one in starts) for stage in starts[0]}
 
 
 async def warm_up(tab, url):
@@ -81,10 +102,14 @@ async def main(folder):
             await browser.pair(tab, owner)
             for url in urls:
                 await warm_up(tab, url)
+            await tab.page.add_init_script(STAGES)
             rounds = [[await warm_start(tab, url) for url in urls] for _ in range(STARTS)]
-    ours, empty = (statistics.median(times) for times in zip(*rounds, strict=True))
-    print(f"Warm start to a usable card: {ours:.2f} s. An empty Flet app: {empty:.2f} s.")
-    print(f"Ratio {ours / empty:.2f} (target 1.25), from the medians of {STARTS} starts each.")
+    ours, empty = map(medians, zip(*rounds, strict=True))
+    print(f"{'Seconds into a warm start':30}{'Duebell':>8}{'Empty':>8}")
+    for stage in sorted(ours, key=ours.get):
+        print(f"{stage:30}{ours[stage]:8.2f}{empty[stage]:8.2f}")
+    ratio = ours[USABLE] / empty[USABLE]
+    print(f"Ratio {ratio:.2f} (target 1.25), from the medians of {STARTS} starts each.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The app against a real service, with no browser."""
 
 import asyncio
+import json
 import threading
 from dataclasses import replace
 from datetime import UTC, timedelta, timezone
@@ -158,6 +159,18 @@ async def test_offline_it_opens_on_the_last_state_and_says_its_age(computer, cli
         await window.tap("Approve")
         await window.see("Sending")
         assert "Approve" not in window.words()
+
+
+async def test_a_copy_made_under_another_scope_is_replaced_though_the_link_is_up_first(client):
+    storage = Memory()
+    async with opened(client, storage=storage):
+        await eventually(lambda: storage)
+    (name,) = storage
+    storage[name] = json.dumps(json.loads(storage[name]) | {"scope": Scope.VIEW})
+    async with opened(client, storage=storage) as window:
+        await eventually(
+            lambda: window.app.mirror.snapshots.peek() == 2
+        )  # the copy, then a new one
 
 
 async def test_an_unreadable_copy_is_passed_over(client):

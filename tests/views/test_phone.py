@@ -5,6 +5,7 @@ import re
 import shutil
 import threading
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -18,7 +19,9 @@ from sync.api.devices import (
     SetRemote,
     StartPairing,
 )
-from sync.api.schedules import Reminder
+from sync.api.schedules import Once, Reminder
+from sync.languages import speaker
+from sync.text import say
 from tests import browser
 from tests.fakes.network import relay_process
 from tests.harness import Computer, add, eventually
@@ -36,6 +39,14 @@ TRY_UPDATE = """async () => {
   const { installing } = await (await navigator.serviceWorker.ready).update();
   await new Promise((resolve) => (installing.onstatechange = resolve));
   return installing.state;
+}"""
+
+# Does something to the files that the phone has made for its next start.
+ON_SHELF = """async () => {
+  const cache = await caches.open((await caches.keys())[0]);
+  const made = (await cache.keys()).filter((one) => one.url.includes("/compiled/"));
+  const snapshot = made.find((one) => one.url.endsWith("/snapshot"));
+  %s
 }"""
 
 
@@ -176,6 +187,36 @@ async def test_from_a_static_host_it_updates_whole_and_then_starts_offline(owner
         await tab.see("Offline")
         await tab.go("/schedules")
         await tab.see("Water the ferns")
+
+
+async def test_a_snapshot_of_python_holds_nothing_that_may_change(owner):
+    await add(owner, "Noon", Reminder("Now"), Once(datetime(2098, 1, 1, 12, tzinfo=UTC)))
+    async with browser.browser() as tab:
+        logged = []
+        tab.page.on("console", lambda message: logged.append(message.text))
+        await browser.pair(tab, owner)
+        await browser.kept_for_offline(tab)
+        read = "return (await cache.match(snapshot)).text().then((all) => all.includes(%r))"
+        assert await tab.page.evaluate(ON_SHELF % (read % "Nothing needs you"))
+        for private in ("Water the ferns", owner.computer.address):
+            assert not await tab.page.evaluate(ON_SHELF % (read % private))
+
+        # The phone has travelled, and its archives are not those that the snapshot was made from.
+        devtools = await tab.page.context.new_cdp_session(tab.page)
+        await devtools.send("Emulation.setTimezoneOverride", {"timezoneId": "Asia/Kathmandu"})
+        drop = "for (const one of made) if (one !== snapshot) await cache.delete(one)"
+        await tab.page.evaluate(ON_SHELF % drop)
+        await tab.reload()
+        await tab.see("5:45 PM")
+        await tab.go("/computers")
+        await tab.see("Shown now")
+        assert not [text for text in logged if "snapshot" in text]
+
+        await tab.page.evaluate(ON_SHELF % "await cache.put(snapshot, new Response('spoilt'))")
+        await tab.page.add_init_script("navigator.__defineGetter__('language', () => 'ko')")
+        await tab.reload()
+        await tab.see(speaker("ko")(say("Shown now")))  # its catalogue is inside an archive
+        assert [text for text in logged if "snapshot" in text]
 
 
 @pytest.mark.needs("fonts", "emoji")

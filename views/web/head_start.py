@@ -1,7 +1,7 @@
-"""Lets the phone compile its Python once. No Python on the computer can do it for Pyodide."""
+"""Lets the phone compile and import its Python once, which no computer can do for Pyodide."""
 
 import asyncio
-import dataclasses
+import gc
 import io
 import marshal
 import sys
@@ -9,43 +9,43 @@ import zipfile
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import MAGIC_NUMBER
-from pathlib import Path
-from types import CodeType
-from typing import Any
 
 _HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)  # PEP 552: never checked
 _LIBRARY = f"/lib/python{sys.version_info.major}{sys.version_info.minor}.zip"
 _ARCHIVES = {"library.zip": _LIBRARY, "packages.zip": "/packages.zip", "app.zip": "/app.zip"}
-_METHODS = "methods.marshal"
 
-_methods: dict[str, CodeType] = {}  # by their source
-_unsaved: set[str] = set()
+_preloaded: set[str] = set()  # by the snapshot that this Python started from
 
 
-def reuse_methods() -> None:
-    """Each dataclass writes its methods as text. Compiling those took a quarter of every start."""
-    with suppress(FileNotFoundError):
-        _methods.update(marshal.loads(Path("/app", _METHODS).read_bytes()))
-
-    def run(source: str, *scopes: Any) -> None:
-        if source not in _methods:
-            _methods[source] = compile(source, "<string>", "exec", dont_inherit=True)
-            _unsaved.add(source)
-        exec(_methods[source], *scopes)
-
-    vars(dataclasses)["exec"] = run
+async def prepare_next_start() -> None:
+    """Has a new snapshot made if this start needed a module that the last one lacks."""
+    files = {name: getattr(one, "__file__", None) for name, one in list(sys.modules.items())}
+    used = {name: file for name, file in files.items() if file}
+    await _keep_compiled(set(used.values()))
+    if used.keys() - _preloaded:
+        import_module("duebell_js").snapshot(import_module("pyodide.ffi").to_js(list(used)))
 
 
-async def keep_compiled() -> None:
-    """Saves, for the next start, the archives with all our code and every used module compiled."""
+def preload(modules: list[str]) -> None:
+    """Makes a new Python ready for `page/snapshot.js` to save."""
+    for name in modules:
+        with suppress(ImportError):  # it needs the page
+            import_module(name)
+    if data := sys.modules.get("sync.data"):
+        data.generate_code()
+    _preloaded.update(modules, sys.modules)
+    gc.collect()
+    gc.freeze()
+
+
+async def _keep_compiled(used: set[str]) -> None:
+    """Saves the archives with all our code and every used file compiled."""
     keep, to_js = import_module("duebell_js").keep, import_module("pyodide.ffi").to_js
-    used = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
     for name, path in _ARCHIVES.items():
-        ours = name == "app.zip"
         with zipfile.ZipFile(path) as archive:
-            changed = {_METHODS: marshal.dumps(_methods)} if ours and _unsaved else {}
+            changed = {}
             for entry in archive.namelist():
-                if entry.endswith(".py") and (ours or f"{path}/{entry}" in used):
+                if entry.endswith(".py") and (name == "app.zip" or f"{path}/{entry}" in used):
                     code = compile(archive.read(entry), entry, "exec", dont_inherit=True)
                     changed[f"{entry}c"] = _HEADER + marshal.dumps(code)
                     await asyncio.sleep(0.001)  # a tap comes first
