@@ -4,7 +4,7 @@ import asyncio
 import json
 import threading
 from dataclasses import replace
-from datetime import UTC, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 
 import flet as ft
 import pytest
@@ -25,6 +25,7 @@ from views.app import may_quit
 from views.calls import SCREENFUL
 from views.routes import ROUTES
 from views.settings.index import SECTIONS
+from views.state import App
 
 GO_ON = threading.Event()
 STORY = "Once upon a time a bell rang when things were due, and it never missed one, " * 2
@@ -82,7 +83,9 @@ async def test_a_new_schedule_is_in_the_zone_of_the_phone_that_makes_it(client):
 
 
 @pytest.mark.parametrize("hours", [-12, 14])  # one of them is always on another day than Lagos
-async def test_once_starts_on_tomorrow_by_the_schedules_clock(client, hours):
+async def test_once_starts_on_tomorrow_by_the_schedules_clock(client, hours, monkeypatch):
+    held = datetime.now(UTC)  # or midnight could turn tomorrow into today
+    monkeypatch.setattr(App, "now", lambda app: app.local(held))
     device = {"zone": timezone(timedelta(hours=hours)), "zone_name": "Africa/Lagos"}
     async with opened(client, "/schedules/new", **device) as window:
         await window.see("Africa/Lagos")
