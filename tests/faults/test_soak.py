@@ -14,8 +14,18 @@ from tests.harness import eventually
 
 SECONDS = size("SOAK_SECONDS", 0, 30 * 60)
 ROUNDS = 4  # at the least; a round is one job of each kind
-GAUGES = {  # and how far each may rise
+SETTLES = SECONDS >= 600  # in its first third, which then holds the first backup too
+
+
+def own_mib(process):
+    """Without the pages of files, which the system drops and reads again as it likes."""
+    memory = process.memory_info()
+    return round((memory.rss - getattr(memory, "shared", 0)) / 2**20, 2)
+
+
+GAUGES = {  # and how far each may rise from the second third to the last
     "MiB": (lambda process: round(process.memory_info().rss / 2**20, 1), 5),
+    "MiB of its own": (own_mib, 0.6 if SETTLES else 5),
     "open files": (lambda process: process.num_fds(), 2),
     "child processes": (lambda process: len(process.children()), 0),
 }
@@ -52,8 +62,8 @@ async def test_memory_and_file_handles_stay_flat(tmp_path, report):
         thirds = [
             median(values[n * len(values) // 3 : (n + 1) * len(values) // 3]) for n in range(3)
         ]
-        report({f"{who}, {gauge}, in each third": thirds})
-        if thirds[2] - thirds[1] > GAUGES[gauge][1]:  # the first third fills the caches
+        report({f"{who}, {gauge}, in each third": [round(one, 2) for one in thirds]})
+        if thirds[2] - thirds[1] > GAUGES[gauge][1]:
             risen.append((who, gauge, thirds))
     assert not risen and not any(broken.values()), (risen, broken)
     assert happened["succeeded"] == happened["jobs"]
