@@ -42,7 +42,8 @@ def test(*arguments: str) -> int:
 
 def faults(*arguments: str) -> int:
     os.environ["DUEBELL_TEST_LONG"] = "1"
-    return test("tests/faults", "tests/services/sources/test_year.py", *arguments)
+    lanes = ("-n", "4", "--dist", "loadgroup")  # tests/faults/conftest.py fills them
+    return test(*lanes, "tests/faults", "tests/services/sources/test_year.py", *arguments)
 
 
 def benchmark(name: str = "", *arguments: str) -> int:
