@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from services.schedules.times import next_time
 from services.store.tables.runs import RunRow
 from services.store.tables.schedules import ScheduleRow
 from sync.api.runs import Cause, Delivery, RunStatus, Usage
@@ -50,6 +51,9 @@ def write_past(folder):
         gap = {"count": 8, "last_due": night + timedelta(hours=7)}
         ran(site, night, RunStatus.MISSED, reason=say("The computer was asleep."), **gap)
 
+        for daily in (news, sync):  # neither may come due while the tests run
+            row = tx.get(ScheduleRow, daily.id)
+            row.next_due = next_time(row.spec.source, row.zone, now + timedelta(hours=1))
         paused = tx.get(ScheduleRow, sync.id)
         paused.error, paused.retry_at = unreachable, now + timedelta(hours=6)
         waiting = tx.get(ScheduleRow, held.id)
