@@ -22,6 +22,7 @@ STARTS = 7
 # It gets all that Duebell gets from the page: the early worker, the cache, the bytecode and
 # the snapshot.
 EMPTY = b"""
+import asyncio
 import flet as ft
 from views.web.bridge import Bridge
 from views.web.head_start import prepare_next_start
@@ -29,6 +30,7 @@ from views.web.head_start import prepare_next_start
 async def main(page):
     page.add(ft.Button("Approve"))
     await Bridge().call("shown")
+    await asyncio.sleep(3)
     await prepare_next_start()
 
 ft.run(main)
