@@ -38,7 +38,16 @@ LIMIT_NAMES = {  # by the fields of `Budget`
 }
 
 
+def exact_duration(seconds: int) -> Text:
+    """For a setting, which must read as it was given."""
+    unit = next(unit for unit in (86400, 3600, 60, 1) if unit <= max(1, seconds))
+    if not (rest := seconds % unit):
+        return duration(seconds)
+    return say("{most} {rest}", most=duration(seconds - rest), rest=exact_duration(rest))
+
+
 def duration(seconds: float) -> Text:
+    """Rounded down to what a person would say."""
     minutes, rest = divmod(max(0, round(seconds)), 60)
     hours, minutes = divmod(minutes, 60)
     days, hours = divmod(hours, 24)

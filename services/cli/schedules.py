@@ -43,7 +43,7 @@ from sync.naming import (
     LIMIT_NAMES,
     MODE_NAMES,
     TELLING_NAMES,
-    duration,
+    exact_duration,
 )
 from sync.operation import Operation, Scope
 from sync.text import Text, say
@@ -249,7 +249,7 @@ def _gate(gate: Gate) -> str:
 def _rules(spec: Spec) -> list[tuple[Text, Words | None]]:
     late = say("Yes")
     if spec.late_limit:
-        late = say("Up to {duration} late", duration=duration(spec.late_limit))
+        late = say("Up to {duration} late", duration=exact_duration(spec.late_limit))
     limits = (f"{LIMIT_NAMES[name]}: {limit}" for name, limit in vars(spec.budget).items() if limit)
     return [
         (say("Run if missed"), late if spec.run_if_missed else None),

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from datetime import tzinfo
 
+from sqlmodel import col
+
 from services.delivery import reports
 from services.runs import (
     briefing,
@@ -81,8 +83,7 @@ def _action(tx: Tx, run: RunRow, schedule: ScheduleRow | None) -> Prompt:
 def spend(tx: Tx, run: RunRow, op: Spend) -> Text | None:
     """Records one model response. Returns the reason, if the run may not go on."""
     budgets.spend(tx, run, op.usage)
-    for entry in tx.where(EntryRow, EntryRow.run == run.id, EntryRow.state == StepState.APPROVED):
-        entry.state = StepState.NOT_TAKEN  # its tool was gone, and the model has moved on
+    _drop_unused_oks(tx, run)
     if op.reply:
         tx.add(
             EntryRow(space=run.space, run=run.id, at=tx.now, kind=EntryKind.REPLY, text=op.reply)
@@ -91,6 +92,15 @@ def spend(tx: Tx, run: RunRow, op: Spend) -> Text | None:
         return None
     schedule = tx.get(ScheduleRow, run.schedule)
     return budgets.run_limit_hit(tx, run, schedule) or budgets.day_cap_hit(tx, run, schedule)
+
+
+def _drop_unused_oks(tx: Tx, run: RunRow) -> None:
+    """Their tools were gone, and the model has moved on. Unless it is a step that asked it."""
+    states = col(EntryRow.state).in_((StepState.APPROVED, StepState.STARTED))
+    entries = tx.where(EntryRow, EntryRow.run == run.id, states)
+    if all(entry.state is StepState.APPROVED for entry in entries):
+        for entry in entries:
+            entry.state = StepState.NOT_TAKEN
 
 
 def _open(tx: Tx, run: RunRow, schedule: ScheduleRow | None, work: WorkRow, task: str) -> str:

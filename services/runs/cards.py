@@ -108,6 +108,7 @@ def answer(tx: Tx, op: AnswerCard) -> CardRow:
     card.answered_by = device
     if op.approve:
         card.state, entry.state = CardState.APPROVED, StepState.APPROVED
+        card.expires = tx.now + _PATIENT
         entry.note = say("Approved on {device}", device=device)
         audit(tx, card.space, card.name, say("Approved. {action}", action=action))
     else:
@@ -123,6 +124,13 @@ def answer(tx: Tx, op: AnswerCard) -> CardRow:
     run.walled |= tx.caller.limited and not op.approve and bool(op.note.strip())
     queue.wait_or_resume(tx, run)
     return card
+
+
+def check_ok_holds(tx: Tx, entry: EntryRow) -> None:
+    """An OK is for now. A computer that went off just after it must not act on it weeks later."""
+    ours = CardRow.run == entry.run, CardRow.entry == entry.id
+    if not tx.one(CardRow, *ours, CardRow.expires > tx.now):
+        raise Refused(say("Its OK is over 12 hours old, and has lapsed."))
 
 
 def find(tx: Tx, id: str) -> CardRow:

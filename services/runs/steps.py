@@ -180,6 +180,7 @@ def _again(
     if entry.state is not StepState.APPROVED:
         return Done(entry.text)
     try:
+        cards.check_ok_holds(tx, entry)
         _check_role(tx, run, schedule, op, own)  # it may have lost the tool while it waited
     except Refused as refusal:
         return _fail(run, entry, refusal.text)

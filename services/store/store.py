@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-import time
+import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -75,17 +75,23 @@ class Store:
         """A write. If `moment` is within `HEAD_START`, it is worked out now as of that moment.
 
         It then commits on the moment, so nothing shows early and no other write comes between.
+        If it is cancelled before then, nothing is written.
         """
+        cancelled = threading.Event()
 
         def early(tx: Tx) -> T:
             if not moment or not tx.now < moment <= tx.now + HEAD_START:
                 return work(tx)
             result = work(replace(tx, now=moment))
             tx.session.flush()
-            time.sleep(max(timedelta(), min(moment - self.clock(), HEAD_START)).total_seconds())
+            if cancelled.wait(min(moment - self.clock(), HEAD_START).total_seconds()):
+                raise CancelledError
             return result
 
-        return await self.write(early)
+        try:
+            return await self.write(early)
+        finally:
+            cancelled.set()
 
     async def insist(self, work: Callable[[Tx], T]) -> T:
         """A write that must not be lost, so it waits out a full disk."""

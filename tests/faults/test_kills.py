@@ -21,7 +21,7 @@ from tests.faults.sizes import size
 from tests.harness import Computer, add, eventually, settled, use_model
 
 KILLS = size("KILLS", 6, 1000)
-MINUTES = size("KILL_MINUTES", 5, 120)  # it stops here, and reports the kills that it reached
+MINUTES = size("KILL_MINUTES", 5, 120)  # it gives up here, and reports the kills that it reached
 SEED = size("KILL_SEED", 10, 10)
 VICTIMS = ("service", "worker", "relay")
 
@@ -102,4 +102,5 @@ async def test_kills_lose_nothing_and_repeat_nothing(tmp_path, report):
     report({"kills": kills.total(), **kills, **happened})
     report({promise: len(names) for promise, names in broken.items()})
     assert not any(broken.values()), broken
+    assert kills.total() == KILLS
     assert happened["succeeded"] and "Traceback" not in house.computer.output.read_text()

@@ -8,6 +8,7 @@ import flet as ft
 
 from sync.api.schedules import Condition, Prompt, Reminder, Wanted, Watch
 from sync.api.watches import JUST_TELL, Reading, State, TryWatch
+from sync.naming import exact_duration
 from sync.text import Text, say
 from views import theme
 from views.calls import use_action
@@ -22,7 +23,6 @@ from views.widgets.fields import Field, chips, dropdown, switch_row
 from views.widgets.layout import card, group, stack
 from views.widgets.states import notice, problem
 from views.widgets.text import caption, code, when
-from views.words import duration
 
 BLANK = Watch("", Condition(Wanted.APPEARS, ""))
 _WANTED = {
@@ -127,7 +127,7 @@ def _limits(editing: Editing, watch: Watch) -> list[ft.Control]:
             until = app().now() + timedelta(days=days) if days else None
             editing.change(source=changed(until=until))
 
-    paces = {seconds: duration(seconds) for seconds in sorted({*_PACES, watch.seconds})}
+    paces = {seconds: exact_duration(seconds) for seconds in sorted({*_PACES, watch.seconds})}
     longest = say("When its checks are used") if watch.checks else say("In 30 days")
     ends: dict[int | None, Text] = {0: when(watch.until)} if watch.until else {}
     ends |= {**_LIVES, None: longest}

@@ -2,15 +2,12 @@
 
 import socket
 import ssl
-from http.client import HTTPException
-from urllib import request
 
 from websockets.exceptions import InvalidMessage, InvalidStatus
 
-from sync.addresses import app_url, host_of, is_loopback
+from sync.addresses import app_url, host_of
 from sync.platform import Closed, Unreachable
 from sync.text import Refused, Text, say
-from sync.tls import verifying
 
 NOT_A_RELAY = say("That server is not a Duebell relay. Check the address.")
 _NO_WEBSOCKETS = say("The tunnel or proxy drops websockets. Switch them on there.")
@@ -58,16 +55,11 @@ def app_warning(app: str) -> Text | None:
 
 
 def _get(url: str) -> bytes:
-    """Follows no redirect. Not with httpx2, which would stay in the service and take 5 MiB."""
-    opener = request.OpenerDirector()
-    opener.addheaders = [("User-Agent", "Duebell")]  # some hosts turn urllib's own away
-    opener.add_handler(request.ProxyHandler({} if is_loopback(url) else None))
-    opener.add_handler(request.HTTPHandler())
-    opener.add_handler(request.UnknownHandler())
-    if url.startswith("https:"):
-        opener.add_handler(request.HTTPSHandler(context=verifying()))
+    from services.accounts.trouble import Trouble
+    from services.accounts.web import Api
+
     try:
-        with opener.open(url, timeout=10) as answer:
-            return bytes(answer.read(10_000))
-    except (OSError, HTTPException, ValueError):
+        with Api(url) as api:
+            return api.request("GET", url, limit=10_000, timeout=10).body
+    except Trouble:
         return b""

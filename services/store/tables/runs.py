@@ -130,7 +130,7 @@ class CardRow(Row, table=True):
     why: Text = as_json(Text)
     digest: str = ""
     created: datetime = moment()
-    expires: datetime = moment()
+    expires: datetime = moment()  # the question, and once approved, the OK
     state: CardState | None = Field(default=None, index=True)  # None: not shown yet
     offers: tuple[Grant, ...] = as_json(tuple[Grant, ...], default=())
     always_asks: bool = False

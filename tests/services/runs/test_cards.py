@@ -61,7 +61,7 @@ def test_an_ok_takes_effect_though_its_run_was_cut_off_before_the_step(desk):
     run = ask(desk)
     desk.answer()
     desk.restart()
-    desk.tick(hours=13)
+    desk.tick(hours=11)
     assert (desk.job.run, desk.job.prompt, desk.job.conversation) == (run, None, "paused")
     assert isinstance(desk.step(run, "shell", command="touch m"), Go)
     assert desk.reply().status is S.SUCCEEDED
@@ -86,6 +86,29 @@ def test_a_second_ok_outlives_a_crash_only_if_the_first_step_has_ended(desk, end
     if ended:
         assert desk.step(run, "shell", "1", command="a") == Done("did a")
         assert isinstance(desk.step(run, "shell", "2", command="b"), Go)
+
+
+@pytest.mark.parametrize(("hours", "holds"), [(11, True), (13, False)])
+def test_an_ok_holds_for_twelve_hours_from_the_answer(desk, hours, holds):
+    run = ask(desk)
+    desk.tick(hours=11)
+    desk.answer()
+    desk.restart()
+    desk.tick(hours=hours)
+    verdict = desk.step(run, "shell", command="touch m")
+    assert isinstance(verdict, Go) if holds else "has lapsed" in verdict.result
+
+
+def test_a_step_that_asks_a_model_itself_leaves_the_next_ok_standing(desk):
+    run = desk.start("job")
+    desk.step(run, "shell", "1", command="a")
+    desk.step(run, "shell", "2", command="b")
+    desk.pause()
+    for card in desk.cards:
+        desk.answer(card=card)
+    desk.step(run, "shell", "1", command="a")
+    desk.spend(run, 10)  # as a web search does
+    assert isinstance(desk.step(run, "shell", "2", command="b"), Go)
 
 
 def test_a_run_that_asked_its_model_again_is_not_taken_back_to_an_unused_ok(desk):

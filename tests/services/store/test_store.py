@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -32,6 +33,15 @@ async def test_a_write_that_is_worked_out_early_shows_to_nobody_before_its_momen
     tick = timedelta(milliseconds=16)  # of the clock on Windows
     assert datetime.now(UTC) >= moment - tick
     assert moment <= await early <= await behind + tick
+
+
+async def test_an_early_write_that_is_cancelled_before_its_moment_is_taken_back(store, monkeypatch):
+    monkeypatch.setattr("services.store.store.HEAD_START", timedelta(minutes=1))
+    begun, moment = threading.Event(), datetime.now(UTC) + timedelta(seconds=30)
+    early = asyncio.create_task(store.write_at(moment, lambda tx: (add_space(tx), begun.set())))
+    await asyncio.to_thread(begun.wait)
+    early.cancel()
+    assert await store.write(lambda tx: tx.count(SpaceRow)) == 0
 
 
 @pytest.mark.parametrize("off", [timedelta(hours=-1), timedelta(hours=1)])

@@ -3,6 +3,7 @@
 import flet as ft
 
 from sync.api.schedules import Grant, Mode
+from sync.naming import exact_duration
 from sync.text import Text, say
 from views import theme, words
 from views.reactive import component
@@ -25,7 +26,7 @@ def MissedForm(editing: Editing) -> ft.Control:
     spec, name = editing.draft.spec, say("How late it may run")
     limits: dict[int | None, Text] = {None: say("However late")}
     for seconds in sorted({*_LATENESS, spec.late_limit or DAY}):
-        limits[seconds] = say("Up to {duration} late", duration=words.duration(seconds))
+        limits[seconds] = say("Up to {duration} late", duration=exact_duration(seconds))
 
     def choose() -> None:
         choose_from(name, spec.late_limit, limits, lambda one: editing.change(late_limit=one))
