@@ -1,6 +1,7 @@
 """Calls to a service's own web interface, whose address the user chose."""
 
 import json
+import time
 from typing import Any, Self
 
 import httpx2
@@ -51,6 +52,7 @@ class Api:
         url: str,
         *,
         limit: int = _BYTE_LIMIT,
+        seconds: float = 10 * PATIENCE,  # in all, since a server may answer drop by drop
         sends: bool = False,
         lasting: bytes | None = None,
         **more: Any,
@@ -59,13 +61,15 @@ class Api:
 
         A server's fault that names `lasting` will not pass, so it is returned and not raised.
         """
-        host, body = host_of(url), bytearray()
+        host, body, deadline = host_of(url), bytearray(), time.monotonic() + seconds
         try:
             with self._client.stream(method, url, **more) as response:
                 for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) >= limit:
                         break
+                    if time.monotonic() > deadline:
+                        raise httpx2.ReadTimeout("")
         except httpx2.HTTPError as error:
             why = say("{host} could not be reached ({why}).", host=host, why=type(error).__name__)
             unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)

@@ -9,6 +9,7 @@ from sync.addresses import app_url, host_of
 from sync.platform import Closed, Unreachable
 from sync.text import Refused, Text, say
 
+_SECONDS = 10
 NOT_A_RELAY = say("That server is not a Duebell relay. Check the address.")
 _NO_WEBSOCKETS = say("The tunnel or proxy drops websockets. Switch them on there.")
 
@@ -60,6 +61,7 @@ def _get(url: str) -> bytes:
 
     try:
         with Api(url) as api:
-            return api.request("GET", url, limit=10_000, timeout=10).body
+            reply = api.request("GET", url, limit=10_000, seconds=_SECONDS, timeout=_SECONDS)
     except Trouble:
         return b""
+    return reply.body if reply.status == 200 else b""
