@@ -219,6 +219,19 @@ async def test_a_snapshot_of_python_holds_nothing_that_may_change(owner):
         assert [text for text in logged if "snapshot" in text]
 
 
+async def test_a_start_that_met_a_damaged_cache_is_followed_by_a_good_one(owner):
+    async with browser.browser() as tab:
+        await browser.pair(tab, owner)
+        await browser.kept_for_offline(tab)
+        spoil = "for (const one of made) await cache.put(one, new Response('spoilt'))"
+        await tab.page.evaluate(ON_SHELF % spoil)
+        await tab.page.add_init_script("onunhandledrejection = (one) => one.preventDefault()")
+        await tab.page.reload()
+        await tab.page.get_by_text("Check the network").wait_for()
+        await tab.reload()
+        await tab.see("Water the ferns")
+
+
 @pytest.mark.needs("fonts", "emoji")
 async def test_a_font_loads_once_and_only_when_its_script_is_shown(owner):
     async with browser.browser(service_workers="block") as tab:

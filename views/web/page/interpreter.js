@@ -26,7 +26,16 @@ export async function openShelf(name) {
   const find = async (file) => cache?.match(place(file));
   const keep = async (file, bytes) =>
     cache?.put(place(file), new Response(bytes)).catch(console.warn); // a full disk
-  return { find, keep };
+  // A start that never finished may have met a damaged file here, so the next one clears them.
+  async function guard(start) {
+    if (await find("starting")) {
+      const made = (await cache.keys()).filter(({ url }) => url.startsWith(place("")));
+      await Promise.all(made.map((one) => cache.delete(one)));
+    }
+    await Promise.all([keep("starting", ""), start()]);
+    await cache?.delete(place("starting"));
+  }
+  return { find, keep, guard };
 }
 
 // Boots from what snapshot.js saved. Pyodide's snapshots are experimental, so one that fails is

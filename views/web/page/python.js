@@ -4,8 +4,12 @@ import { beside, openShelf, resume } from "./interpreter.js";
 
 const flet = {}; // Flet's Python side fills this in
 
-async function start({ cache, address }, bridge) {
-  const shelf = await openShelf(cache);
+async function start(settings, bridge) {
+  const shelf = await openShelf(settings.cache);
+  await shelf.guard(() => run(shelf, settings, bridge));
+}
+
+async function run(shelf, { cache, address }, bridge) {
   const pyodide = await resume(shelf);
   const snapshot = (modules) =>
     new Worker(beside("snapshot.js"), { type: "module" }).postMessage({ cache, modules });
