@@ -65,6 +65,7 @@ class Contender:
         """The median time to add a schedule to 1,000, inside the rival's own process."""
         timing = (
             f"import statistics, time\nspans = []\nfor n in range(1000, {1000 + ADDS}):\n"
+            "    time.sleep(0.1)\n"  # as between Duebell's
             "    began = time.perf_counter(); add(n); spans.append(time.perf_counter() - began)\n"
             "print(statistics.median(spans))"
         )

@@ -38,13 +38,17 @@ TARGETS = {
 }
 
 
-def command_cpu(contender):
-    def used():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def command_cpu(contender, service, rounds=10):
+    """The mean, with what the service spends on answering."""
 
+    def used():
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + cpu(service)
+
+    contender.run(*contender.listing)  # the first may have to compile
     before = used()
-    contender.run(*contender.listing)
-    return used() - before
+    for _ in range(rounds):
+        contender.run(*contender.listing)
+    return (used() - before) / rounds
 
 
 def measure(kind, folder):
@@ -70,9 +74,7 @@ def measure(kind, folder):
             idle, before = memory(process), cpu(process)
             time.sleep(120)
             idling = (cpu(process) - before) * 500
-            listing = contender.listing and statistics.median(
-                command_cpu(contender) for _ in "12345"
-            )
+            listing = contender.listing and command_cpu(contender, process)
             adding = contender.seconds_to_add() * 1000
         finally:
             for member in tree(process):

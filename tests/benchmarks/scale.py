@@ -8,8 +8,10 @@ import statistics
 import sys
 import tempfile
 import time
+import timeit
 from collections import Counter
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from sync.api.computer import GetSummary
@@ -21,6 +23,7 @@ from tests.harness import Computer, add, eventually, use_model
 
 SIZES = (100, 10_000)  # schedules, each with 100 runs
 BURST = 200
+UNFINISHED = ListRuns(status=RunStatus.RUNNING, limit=1)
 QUERIES = {
     "A page of schedules": ListSchedules(),
     "Searching schedules": ListSchedules("schedule 007"),
@@ -50,6 +53,13 @@ async def with_size(folder, schedules):
                 name: statistics.median([await timed(client, query) for _ in range(21)])
                 for name, query in QUERIES.items()
             }
+            for command in ("list", "runs"):
+                figures[f"The whole `{command}` command"] = (
+                    statistics.median(
+                        timeit.repeat(partial(computer.cli, command), number=1, repeat=5)
+                    )
+                    * 1000
+                )
             await use_model(client, model.url)
             app = asyncio.create_task(follow(client))
             dues = [datetime.now(UTC) + timedelta(seconds=10 + n) for n in range(11)]
@@ -78,16 +88,11 @@ async def burst(scratch):
             for number in range(BURST):
                 await add(client, f"job {number}", Prompt("Say pong."), Once(due))
             app, idle, busy = asyncio.create_task(follow(client)), [], []
-            while len(model.requests) < BURST:
+            while len(model.requests) < BURST or await client.call(UNFINISHED):
                 spans = idle if datetime.now(UTC) < due else busy
                 spans.append(await timed(client, ListSchedules()))
                 await asyncio.sleep(0.05)
-
-            async def ended():
-                runs = await client.call(ListRuns(limit=BURST))
-                return all(run.status.final for run in runs) and runs
-
-            runs = await eventually(ended)
+            runs = await client.call(ListRuns(limit=BURST))
             app.cancel()
     usual, during = statistics.median(idle), statistics.median(busy)
     last = (max(run.finished for run in runs) - due).total_seconds()
