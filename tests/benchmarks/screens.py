@@ -20,6 +20,7 @@ from sync.api.schedules import DeleteSchedule
 from tests.benchmarks.filling import fill
 from tests.harness import Computer
 from tests.views.headless import opened
+from views.settings.index import SECTIONS
 
 SIZES = (10, 1000)
 RUNS_EACH = 100
@@ -38,8 +39,9 @@ SCREENS = (
     "/chats",
     "/chats/inbox",
     "/chats/feed",
-    "/settings/general",
-    "/settings/heartbeat",
+    "/schedules/triggers",
+    "/roles/new",
+    *(f"/settings/{section}" for section in SECTIONS),
 )
 
 
