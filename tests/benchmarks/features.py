@@ -53,6 +53,7 @@ COMMANDS = """
     model test scripted
     watch page{round} {page} --appears 'Sold out'
     check page{round}
+    disable page{round}
     slack add slack{round} --url {slack.url} < {slack.token}
     trigger ops{round} --slack ops --account slack{round} --remind Look
     calendar add days{round} < {calendar.address}
@@ -77,7 +78,6 @@ TOOLS = {
     "list_runs": {},
     "cron_create": {"cron": "daily at 9", "prompt": "Work"},
     "cron_update": {"id": "Schedule 0007", "cron": "daily at 9"},
-    "cron_disable": {"id": "Schedule 0007"},
     "notify_user": {"message": "Done"},
     "ask_approval": {"action": "Deploy"},
 }
@@ -91,7 +91,8 @@ async def through_mcp(computer):
     async with Client(server) as client:
         for tool, given in [*TOOLS.items()] * ROUNDS:
             began = time.perf_counter()
-            assert not (await client.call_tool(tool, given)).is_error
+            result = await client.call_tool(tool, given)
+            assert not result.is_error, result
             spans[f"MCP `{tool}`"].append(time.perf_counter() - began)
     return spans
 
