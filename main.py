@@ -58,12 +58,12 @@ def main() -> None:
 
         assemble(Path(sys.argv[2]))
     else:
-        # Importing makes much that lasts and little garbage, so looking for it is wasted time,
+        # Importing makes much that lasts and little garbage, so looking for it is wasted time.
         gc.set_threshold(50_000)
         from services.cli.main import run_command
 
         code = run_command(sys.argv[1:] or ["app"], Hosting())
-        gc.freeze()  # and so is a last look before the exit.
+        gc.freeze()  # or the exit would look through it all once more
         sys.exit(code)
 
 

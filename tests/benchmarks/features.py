@@ -18,7 +18,7 @@ from mcp import Client, StdioServerParameters
 from services.host import launch
 from tests.benchmarks.filling import fill
 from tests.fakes.carriers import Inbound
-from tests.fakes.model import ScriptedModel, call
+from tests.fakes.model import ScriptedModel, pass_the_trial
 from tests.fakes.site import Site, page
 from tests.fakes.workplace import Calendar, Slack
 from tests.harness import Computer
@@ -125,7 +125,7 @@ def timed(computer, line):
 def measure(folder, size):
     fill(folder, size, 50)
     with ExitStack() as stack:
-        model = stack.enter_context(ScriptedModel(reply))
+        model = stack.enter_context(ScriptedModel(pass_the_trial))
         computer = stack.enter_context(Computer(folder))
         computer.cli("model", "add", "scripted", "--url", model.url)
         spans, given = asyncio.run(through_mcp(computer)), inputs(stack, folder, size)
@@ -135,10 +135,6 @@ def measure(folder, size):
                 seconds = timed(computer, line.format(round=round, card=card["id"], **given))
                 spans.setdefault(f"`{line.strip()}`", []).append(seconds)
     return {name: statistics.median(each) * 1000 for name, each in spans.items()}
-
-
-def reply(request):
-    return call("ring_bell", word="hello") if "ring_bell" in request.tools else "Hi"
 
 
 if __name__ == "__main__":

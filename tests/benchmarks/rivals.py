@@ -7,7 +7,6 @@ namespace that has only loopback (Linux), against a scripted model. About six mi
 """
 
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -19,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from tests.benchmarks.contenders import Duebell, Hermes, Nanobot, prompt
-from tests.benchmarks.usage import cpu, memory, tree
+from tests.benchmarks.usage import commands_cpu, cpu, memory, tree
 from tests.fakes.model import ScriptedModel
 from tests.harness import wait_until
 
@@ -42,7 +41,7 @@ def command_cpu(contender, service, rounds=10):
     """The mean, with what the service spends on answering."""
 
     def used():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + cpu(service)
+        return commands_cpu() + cpu(service)
 
     contender.run(*contender.listing)  # the first may have to compile
     before = used()

@@ -1,5 +1,6 @@
 """What a process and all its descendants use."""
 
+import resource
 from contextlib import suppress
 
 import psutil
@@ -17,6 +18,11 @@ def memory(process):
 def cpu(process):
     """In seconds, with that of children that have ended."""
     return _total(process, lambda member: sum(member.cpu_times()[:4]))
+
+
+def commands_cpu():
+    """In seconds, of the commands that this process has run to their end."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def _total(process, figure):

@@ -5,7 +5,6 @@ python -m tests.benchmarks.weight
 Each row is a fresh Python that imports that layer and all above it.
 """
 
-import resource
 import statistics
 import subprocess
 import sys
@@ -14,7 +13,7 @@ import tempfile
 import psutil
 
 from services.host.folders import CODE
-from tests.benchmarks.usage import cpu, memory
+from tests.benchmarks.usage import commands_cpu, cpu, memory
 from tests.harness import Computer
 
 ROUNDS = 9
@@ -56,9 +55,9 @@ def ready(computer):
 
 
 def listing(computer):
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = commands_cpu()
     computer.cli("list")
-    return (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before,)
+    return (commands_cpu() - before,)
 
 
 def row(name, measure, *arguments):

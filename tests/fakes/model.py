@@ -81,6 +81,11 @@ def call(tool, /, **arguments):
     return Reply(calls=((tool, arguments),))
 
 
+def pass_the_trial(request):
+    """A script for a model that `model test` accepts."""
+    return call("ring_bell", word="hello") if "ring_bell" in request.tools else "Done."
+
+
 def raw(body, status=200, headers=None):
     """`body` is bytes, or a value to send as JSON."""
     data = body if isinstance(body, bytes) else json.dumps(body).encode()

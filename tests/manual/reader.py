@@ -23,7 +23,7 @@ from sync.relay.settings import Settings
 from tests.fakes import tailscale
 from tests.fakes.carriers import Inbound
 from tests.fakes.mail import PASSWORD, Dovecot, Smtp
-from tests.fakes.model import ScriptedModel, call
+from tests.fakes.model import ScriptedModel, pass_the_trial
 from tests.fakes.network import first_free, tunnel
 from tests.fakes.site import Site, page
 from tests.fakes.workplace import CLIENT_ID, Calendar, Microsoft, Slack
@@ -93,7 +93,7 @@ class Reader:
 
     def __init__(self, folder, stack):
         self.folder, self._stack, enter = folder, stack, stack.enter_context
-        self.model = enter(ScriptedModel(_pass_the_trial, offers=["qwen3"]))
+        self.model = enter(ScriptedModel(pass_the_trial, offers=["qwen3"]))
         self.slack, self.microsoft = enter(Slack()), enter(Microsoft())
         self.calendar = enter(Calendar(b"BEGIN:VCALENDAR\r\nEND:VCALENDAR\r\n"))
         self.channel, self.site = enter(Inbound()), self.new_site
@@ -217,7 +217,3 @@ async def reading(folder, monkeypatch):
         await reader.start()
         monkeypatch.setenv("SSL_CERT_FILE", reader.computer.environment["SSL_CERT_FILE"])
         yield reader
-
-
-def _pass_the_trial(request):
-    return call("ring_bell", word="hello") if "ring_bell" in request.tools else "Done."

@@ -27,6 +27,17 @@ def ask(desk, run=None, command="touch m"):
     return run
 
 
+def approve_two_and_begin_one(desk):
+    run = desk.start("job")
+    desk.step(run, "shell", "1", command="a")
+    desk.step(run, "shell", "2", command="b")
+    desk.pause()
+    for card in desk.cards:
+        desk.answer(card=card)
+    desk.step(run, "shell", "1", command="a")
+    return run
+
+
 def test_a_card_shows_only_once_its_run_is_saved(desk):
     run = desk.start("job")
     desk.step(run, "shell", command="touch m")
@@ -70,13 +81,7 @@ def test_an_ok_takes_effect_though_its_run_was_cut_off_before_the_step(desk):
 
 @pytest.mark.parametrize("ended", [True, False])
 def test_a_second_ok_outlives_a_crash_only_if_the_first_step_has_ended(desk, ended):
-    run = desk.start("job")
-    desk.step(run, "shell", "1", command="a")
-    desk.step(run, "shell", "2", command="b")
-    desk.pause()
-    for card in desk.cards:
-        desk.answer(card=card)
-    desk.step(run, "shell", "1", command="a")
+    run = approve_two_and_begin_one(desk)
     if ended:
         with desk.store.transaction() as tx:
             steps.end(tx, tx.need(RunRow, run), EndStep(run, "1", "did a", False))
@@ -100,13 +105,7 @@ def test_an_ok_holds_for_twelve_hours_from_the_answer(desk, hours, holds):
 
 
 def test_a_step_that_asks_a_model_itself_leaves_the_next_ok_standing(desk):
-    run = desk.start("job")
-    desk.step(run, "shell", "1", command="a")
-    desk.step(run, "shell", "2", command="b")
-    desk.pause()
-    for card in desk.cards:
-        desk.answer(card=card)
-    desk.step(run, "shell", "1", command="a")
+    run = approve_two_and_begin_one(desk)
     desk.spend(run, 10)  # as a web search does
     assert isinstance(desk.step(run, "shell", "2", command="b"), Go)
 
